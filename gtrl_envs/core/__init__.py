@@ -1,0 +1,1 @@
+"""What all games share: the contract, compiled state, random streams and the match loop."""

@@ -1,0 +1,205 @@
+"""Parameters, each declared once with its default, range, meaning and origin.
+
+The checks, `gtrl list` and the manual's tables all derive from these declarations.
+"""
+
+import dataclasses
+import hashlib
+import math
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Floats
+from gtrl_envs.errors import unknown
+
+Reader = Callable[[Any], Any]
+
+
+class Parameter(NamedTuple):
+    default: Any
+    allowed: str
+    read: Reader
+    doc: str
+    origin: str
+
+
+def custom(default: Any, allowed: str, read: Reader, doc: str, origin: str = "") -> Any:
+    """A parameter that `read` checks and brings to its stored form.
+
+    `read` refuses a value by raising ValueError or TypeError, whose text, if any, is passed on.
+    It must accept its own results. A default of `None` makes `None` valid.
+    """
+    parameter = Parameter(default, allowed, read, doc, origin)
+    return dataclasses.field(default=default, metadata={"parameter": parameter})
+
+
+def within(interval: str) -> Reader:
+    """A reader of numbers in an interval written like "(0, 1]"."""
+    low, high = map(float, interval[1:-1].split(","))
+
+    def read(value: Any) -> float:
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise TypeError
+        number = float(value)
+        above = number >= low if interval[0] == "[" else number > low
+        below = number <= high if interval[-1] == "]" else number < high
+        if not (above and below):
+            raise ValueError
+        return number
+
+    return read
+
+
+def between(low: int, high: int) -> Reader:
+    """A reader of whole numbers from `low` to `high`. It takes 1e6 for a million."""
+
+    def read(value: Any) -> int:
+        number = within(f"[{low}, {high}]")(value)
+        if not isinstance(value, Integral) and number != math.floor(number):
+            raise ValueError
+        return int(value)
+
+    return read
+
+
+def real(default: float | None, interval: str, doc: str, origin: str = "") -> Any:
+    return custom(default, f"a number in {interval}", within(interval), doc, origin)
+
+
+def whole(default: int | None, low: int, high: int, doc: str, origin: str = "") -> Any:
+    allowed = f"a whole number from {low:,} to {high:,}"
+    return custom(default, allowed, between(low, high), doc, origin)
+
+
+def flag(default: bool, doc: str, origin: str = "") -> Any:
+    def read(value: Any) -> bool:
+        if not isinstance(value, bool | np.bool_):
+            raise TypeError
+        return bool(value)
+
+    return custom(default, "true or false", read, doc, origin)
+
+
+def choice(default: str, options: Sequence[str], doc: str, origin: str = "") -> Any:
+    def read(value: Any) -> str:
+        if not isinstance(value, str) or value not in options:
+            raise ValueError
+        return value
+
+    return custom(default, f"one of {', '.join(options)}", read, doc, origin)
+
+
+def checked(name: str, value: Any, allowed: str, read: Reader) -> Any:
+    """`read(value)`, or an error that names the field, the value and what is allowed."""
+    try:
+        return read(value)
+    except (TypeError, ValueError, OverflowError) as error:
+        cause = f": {error}" if str(error) else ""
+        raise ValueError(f"{name} must be {allowed}, got {reprlib.repr(value)}{cause}") from None
+
+
+def count(name: str, value: Any, high: int) -> int:
+    """Check an argument that counts something, from 1 to `high`."""
+    return int(checked(name, value, f"a whole number from 1 to {high:,}", between(1, high)))
+
+
+def table(
+    name: str, value: Any, shape: tuple[int, ...], low: Any, high: Any, *, integers: bool = False
+) -> Floats:
+    """Check an array of numbers, such as a `reset` option, against a shape and closed bounds."""
+
+    def read(value: Any) -> Floats:
+        array = np.array(value, dtype=float)
+        if array.shape != shape:
+            raise ValueError(f"its shape is {array.shape}")
+        if not np.all((low <= array) & (array <= high)) or (integers and np.any(array % 1)):
+            raise ValueError
+        return array
+
+    kind = "whole numbers" if integers else "numbers"
+    return checked(name, value, f"{kind} from {low} to {high} of shape {shape}", read)  # type: ignore[no-any-return]
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class _Declared:
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True, kw_only=True, eq=False)(cls)
+
+
+class Config(_Declared):
+    """Frozen, keyword-only parameters. Two are equal, and hash alike, when their values are."""
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    aliases: ClassVar[Mapping[str, str]] = {}
+
+    def __post_init__(self) -> None:
+        for name, parameter in self.parameters().items():
+            value = getattr(self, name)
+            if value is not None or parameter.default is not None:
+                value = checked(name, value, parameter.allowed, parameter.read)
+                object.__setattr__(self, name, value)
+        self.check()
+
+    def check(self) -> None:
+        """Raise ValueError for values that are valid alone but not together."""
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        fields = dataclasses.fields(cls)
+        return {field.name: field.metadata["parameter"] for field in fields}
+
+    @classmethod
+    def of(cls, preset: str | None = None, **values: Any) -> Self:
+        """Build from users' keywords, over a preset if one is named."""
+        if preset not in (None, "default", *cls.presets):
+            raise unknown("preset", preset, ["default", *cls.presets])
+        given = dict(cls.presets.get(str(preset), {}))
+        for name, value in values.items():
+            if name not in cls.parameters() and name not in cls.aliases:
+                raise unknown("parameter", name, cls.parameters())
+            if cls.aliases.get(name) in values:
+                raise ValueError(f"{name} is another name for {cls.aliases[name]}; give only one")
+            given[cls.aliases.get(name, name)] = value
+        return cls(**given)
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.parameters()}
+
+    def replace(self, **values: Any) -> Self:
+        changed = {self.aliases.get(name, name) for name in values}
+        return self.of(**{k: v for k, v in self.values().items() if k not in changed}, **values)
+
+    def describe(self) -> dict[str, Any]:
+        """The values in JSON's types. Large ones, such as a map or a graph, become digests."""
+        return {name: _describe(value) for name, value in self.values().items()}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self.describe() == other.describe()
+
+    def __hash__(self) -> int:
+        return hash(repr(self.describe()))
+
+
+def _describe(value: Any) -> Any:
+    if hasattr(value, "describe"):
+        return value.describe()
+    if isinstance(value, np.ndarray):
+        if value.size <= 256:
+            return value.tolist()
+        return f"array {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()[:16]}"
+    if isinstance(value, tuple | list):
+        return [_describe(item) for item in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise TypeError(f"{type(value).__name__} needs a describe() method to serve as a parameter")
+
+
+MAX_CYCLES = 10**9
+
+
+def max_cycles(default: int | None, origin: str = "") -> Any:
+    return whole(default, 1, MAX_CYCLES, "Rounds before the episode is truncated.", origin)

@@ -1,0 +1,213 @@
+"""The contract that a game fulfils: a `Game` describes it, and a `World` holds its rules."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+import numpy as np
+from gymnasium import spaces
+
+from gtrl_envs.core.arrays import Floats, Ints
+from gtrl_envs.core.compiler import kernel
+from gtrl_envs.core.config import Config
+from gtrl_envs.core.streams import Purpose, Stream
+from gtrl_envs.core.struct import Fields, Struct
+
+if TYPE_CHECKING:
+    from gtrl_envs.core.codec import Codec
+    from gtrl_envs.core.player import Player, Seat
+    from gtrl_envs.drawing.renderer import Renderer
+
+C = TypeVar("C", bound=Config)
+Space = spaces.Space[Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Role:
+    """Agents that are alike. The spaces are one agent's: Discrete, MultiDiscrete or Box."""
+
+    name: str
+    count: int
+    observation_space: Space
+    action_space: Space
+    #: The phase of a round in which these agents move. Later phases see earlier moves.
+    phase: int = 0
+    #: Whether the rules fill `Team.mask`.
+    masked: bool = False
+    #: The scripted policy for agents that nobody controls.
+    opponent: str = "random"
+    #: Whether one controller of all these agents sees the state, rather than their observations.
+    centre_sees_state: bool = False
+
+    @property
+    def agents(self) -> list[str]:
+        return [f"{self.name}_{i}" for i in range(self.count)]
+
+
+def width(space: Space) -> int:
+    """How many numbers make one value of the space."""
+    return int(np.prod(space.shape or (), dtype=int))
+
+
+def bounds(space: Space) -> tuple[Floats, Floats]:
+    """The lowest and highest value of each of those numbers."""
+    if isinstance(space, spaces.Box):
+        return space.low.ravel().astype(float), space.high.ravel().astype(float)
+    if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        raise TypeError(f"a role's spaces must be Discrete, MultiDiscrete or Box, got {space}")
+    low = np.ravel(space.start).astype(float)
+    return low, low + np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec) - 1
+
+
+class Team(Struct):
+    """What a role's agents receive and do, one row an agent.
+
+    Actions are floats whatever their space. They are in range by the time the rules read them,
+    and they are not part of the episode: rules that remember a move keep their own copy.
+    """
+
+    def __init__(self, n_worlds: int, role: Role, infos: Mapping[str, Any]) -> None:
+        super().__init__(n_worlds)
+        self.phase = role.phase
+        self.masked = role.masked
+        self.action = self.each((role.count, width(role.action_space)))
+        self.observation = self.each(
+            (role.count, width(role.observation_space)), np.dtype(role.observation_space.dtype)
+        )
+        self.reward = self.each(role.count)
+        n_actions = int(bounds(role.action_space)[1][0]) + 1 if role.masked else 0
+        self.mask = self.each((role.count, n_actions), np.int8)
+        self.info = Fields(n_worlds, **{k: self.each(role.count, t) for k, t in infos.items()})
+
+    @kernel
+    def choice(self, agent: int) -> int:
+        """The agent's action, where the space is Discrete."""
+        return int(self.action[agent, 0])
+
+
+class World(Struct):
+    """A game's state, with its rules as kernel methods that each work on one world.
+
+    `nature` is the stream for what agents cannot influence, so that two policies on one seed meet
+    the same conditions. `chance` is for draws whose number or use depends on their actions.
+    """
+
+    def __init__(self, game: "Game[Any]", n_worlds: int, **infos: Any) -> None:
+        """`infos` gives the dtype of each value, in `self.info`, that all agents are told."""
+        super().__init__(n_worlds)
+        self.game = game
+        self.teams: dict[str, Team] = {}
+        self.info = Fields(n_worlds, **{key: self.each((), t) for key, t in infos.items()})
+        self.nature = Stream(n_worlds)
+        self.chance = Stream(n_worlds)
+        self.max_cycles = game.max_cycles
+        self.n_phases = game.n_phases
+        self.episode = self.each(dtype=int)  # resets so far
+        self.t = self.each(dtype=int)  # rounds finished in this episode
+        self.phase = self.each(dtype=int)  # the phase about to be played
+        self.terminated = self.each(dtype=bool)
+        self.truncated = self.each(dtype=bool)
+        self.state = self.each(width(game.state_space), np.dtype(game.state_space.dtype))
+        self.metrics = self.each(len(game.metrics))
+
+    def team(self, role: str, /, **infos: Any) -> Team:
+        """Make a role's arrays. `infos` gives dtypes, such as `float` or `(float, 4)`."""
+        self.teams[role] = Team(len(self), self.game.roles[role], infos)
+        return self.teams[role]
+
+    def seed(self, world: int, seed: int) -> None:
+        self.nature.seed(world, seed, [Purpose.NATURE])
+        self.chance.seed(world, seed, [Purpose.CHANCE])
+
+    def set_start(self, options: Mapping[str, Any]) -> None:
+        """Check `reset`'s options and store, in common fields, the start that they ask for.
+
+        It runs before the `reset` kernel whenever there are options, and again with none after
+        it. It ignores unknown keys, and raises before it changes an episode.
+        """
+
+    @kernel
+    def reset(self) -> None:
+        """Draw a start."""
+        raise NotImplementedError
+
+    @kernel
+    def step(self) -> None:
+        """Play `self.phase`. The last phase of a round pays rewards and may set `terminated`."""
+        raise NotImplementedError
+
+    @kernel
+    def observe(self) -> None:
+        """Fill observations and masks, after `reset` or `step`. `t` and `phase` have moved on."""
+        raise NotImplementedError
+
+    @kernel
+    def write_state(self) -> None:
+        """Fill `self.state`. It runs only when someone asks for the state."""
+        raise NotImplementedError
+
+    @kernel
+    def measure(self) -> None:
+        """Fill `self.metrics` for the round just played. Only training and evaluation ask."""
+
+    @kernel
+    def team_reward(self, team: Team, agents: Ints) -> float:
+        """What one controller of these agents earns, and what `return` adds up."""
+        total = 0.0
+        for agent in agents:
+            total += team.reward[agent]
+        return total / len(agents)
+
+
+class Game(ABC, Generic[C]):
+    """One game with one set of parameters. It holds no episode."""
+
+    name: ClassVar[str]
+    #: Rises whenever rules or defaults change, and ends the registered id.
+    version: ClassVar[int] = 0
+    #: Must declare `max_cycles`.
+    Config: ClassVar[type[Config]]
+    #: The role or agent that Gymnasium controls unless told otherwise.
+    control: ClassVar[str]
+    #: Policies that `opponent` accepts by name, for each role. `random` is always among them.
+    scripted: ClassVar[Mapping[str, Mapping[str, "type[Player]"]]] = {}
+    #: The entries of `World.metrics`, and how an episode combines its rounds' values.
+    metrics: ClassVar[Mapping[str, Literal["sum", "mean"]]] = {}
+    render_fps: ClassVar[int] = 30
+
+    def __init__(self, config: C) -> None:
+        self.config = config
+        self.roles = {role.name: role for role in self.make_roles()}
+        self.state_space = self.make_state_space()
+        self.n_phases = 1 + max(role.phase for role in self.roles.values())
+
+    @property
+    def max_cycles(self) -> int:
+        return int(self.config.values()["max_cycles"])
+
+    @abstractmethod
+    def make_roles(self) -> list[Role]:
+        """The roles, in the order in which their agents are listed."""
+
+    @abstractmethod
+    def make_state_space(self) -> Space: ...
+
+    @abstractmethod
+    def make_world(self, n_worlds: int) -> World: ...
+
+    @abstractmethod
+    def make_renderer(self) -> "Renderer":
+        """Import the renderer inside this method, so that pygame loads only when needed."""
+
+    def make_codec(self, seat: "Seat") -> "Codec":
+        """How a table sees one agent. The default suits discrete spaces."""
+        from gtrl_envs.core.codec import Digits
+
+        return Digits(seat)
+
+    def make_joint_codec(self, seat: "Seat") -> "Codec":
+        """How a table sees all of a seat's agents at once."""
+        from gtrl_envs.core.codec import Joint
+
+        return Joint(seat, self.make_codec(seat))

@@ -1,0 +1,277 @@
+"""Ports seat the agents whose actions come from Python, and check those actions."""
+
+import math
+import reprlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gtrl_envs.core.arrays import Array, Bools, Ints
+from gtrl_envs.core.codec import Codec, Joint
+from gtrl_envs.core.compiler import entry, kernel
+from gtrl_envs.core.game import Space, World, bounds, width
+from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.core.policy import Caller, Extras
+
+
+@dataclass(frozen=True)
+class Interface:
+    """How a seat looks from outside."""
+
+    #: One controller for all the seat's agents.
+    joint: bool = False
+    #: Numbered states and actions, as the tabular learners see them.
+    tabular: bool = False
+    #: One Discrete action in place of a MultiDiscrete one.
+    flat_actions: bool = False
+
+
+def stacked(space: Space, n: int) -> Space:
+    """The flat space of `n` values side by side."""
+    low, high = (np.tile(bound, n) for bound in bounds(space))
+    if isinstance(space, spaces.Box):
+        return spaces.Box(low.astype(space.dtype), high.astype(space.dtype), dtype=space.dtype.type)
+    return spaces.MultiDiscrete((high - low + 1).astype(int), start=low.astype(int))
+
+
+def numeric(value: Any, shape: tuple[int, ...], who: str) -> Array:
+    """`value` as numbers of this shape. Axes of length one may be left out or added."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # ragged
+        array = np.asarray(None)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"the action for {who} must be numeric, got {reprlib.repr(value)}")
+    if array.shape != shape and array.squeeze().shape != tuple(n for n in shape if n != 1):
+        raise ValueError(f"the action for {who} must have shape {shape}, got {array.shape}")
+    return array.reshape(shape)
+
+
+class Port(Player):
+    """Passes on what Python writes to `inbox`. A *slot* is an agent, or their joint controller."""
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        role, n = seat.role, len(seat.agents)
+        self.interface = params if isinstance(params, Interface) else Interface()
+        self.joint = self.interface.joint
+        self.sees_state = self.joint and role.centre_sees_state
+        self.n_slots = 1 if self.joint else n
+        self.observation_space, self.action_space = role.observation_space, role.action_space
+        if self.joint:
+            self.action_space = stacked(role.action_space, n)
+            self.observation_space = (
+                seat.game.state_space if self.sees_state else stacked(role.observation_space, n)
+            )
+        self.reward = self.each(self.n_slots)
+        #: Set when every phase is a step of its own: those that end no round then pay nothing.
+        self.by_phase = False
+        self.faulty_row = self.each(dtype=int)
+        self.faulty_row = -1
+        self.open_inbox(role.action_space, n)
+
+    def open_inbox(self, space: Space, n_rows: int) -> None:
+        self.row_space = space
+        self.low, self.high = bounds(space)
+        self.discrete = not isinstance(space, spaces.Box)
+        self.inbox = self.each((n_rows, width(space)))
+        self.inbox = self.low
+
+    @kernel
+    def accepts(self, row: int) -> bool:
+        """Discrete actions must be in their space. Continuous ones are clipped, unless NaN."""
+        for d in range(len(self.low)):
+            value = self.inbox[row, d]
+            fits = self.low[d] <= value <= self.high[d] and value == np.floor(value)
+            if math.isnan(value) or (self.discrete and not fits):
+                self.faulty_row = row
+                return False
+        return True
+
+    @kernel
+    def ready(self, world: Any) -> bool:
+        if world.phase == self.team.phase:
+            for row in range(self.inbox.shape[0]):
+                if not self.accepts(row):
+                    return False
+        return True
+
+    @kernel
+    def act(self, world: Any) -> None:
+        for row in range(len(self.agents)):
+            for d in range(len(self.low)):
+                clipped = min(max(self.inbox[row, d], self.low[d]), self.high[d])
+                self.team.action[self.agents[row], d] = clipped
+
+    @kernel
+    def notice(self, world: Any) -> None:
+        paid = world.t > 0 and not (self.by_phase and world.phase > 0)
+        if self.joint:
+            self.reward[0] = world.team_reward(self.team, self.agents) if paid else 0.0
+        else:
+            for slot in range(len(self.agents)):
+                self.reward[slot] = self.team.reward[self.agents[slot]] if paid else 0.0
+        self.present(world)
+
+    @kernel
+    def present(self, world: Any) -> None:
+        if self.sees_state:
+            world.write_state()
+
+    def name(self, row: int) -> str:
+        role = self.seat.role.name
+        return f"{role}_{self.agents[row]}" if self.inbox.shape[1] == len(self.agents) else role
+
+    def prepare(self) -> None:
+        for world in np.flatnonzero(self.faulty_row >= 0):
+            row = self.faulty_row[world]
+            self.faulty_row = -1
+            value = ", ".join(f"{number:g}" for number in self.inbox[world, row])
+            self.inbox[world, row] = self.low
+            where = f" in world {world}" if len(self) > 1 else ""
+            raise ValueError(
+                f"the action for {self.name(row)}{where} must be in {self.row_space}, got {value}"
+            )
+
+    @cached_property
+    def actions(self) -> Array:
+        """The inbox as `(worlds, slots, ...)`."""
+        return np.reshape(self.inbox, (len(self), self.n_slots, *(self.action_space.shape or ())))
+
+    def put(self, actions: Any) -> None:
+        self.actions[...] = numeric(actions, self.actions.shape, self.seat.role.name)
+
+    @cached_property
+    def put_slot(self) -> Callable[[int, Any], None]:
+        """Writes one slot's action in the first world. The usual forms skip `numeric`."""
+        actions = self.actions[0]
+        shape, cells = actions.shape[1:], actions.data
+
+        def put(slot: int, action: Any) -> None:
+            form = type(action)
+            if not shape and (form is np.int64 or (form is int and abs(action) < 2**53)):
+                cells[slot] = action
+            elif form is np.ndarray and action.shape == shape and action.dtype.kind in "if":
+                actions[slot] = action
+            else:
+                who = self.seat.role.name if self.joint else self.name(slot)
+                actions[slot] = numeric(action, shape, who)
+
+        return put
+
+    def _observed(self) -> Array:
+        return self.seat.world.state if self.sees_state else self._rows(self.team.observation)
+
+    def _rows(self, array: Array) -> Array:
+        return array[:, self.seat.select]
+
+    def observations(self) -> Array:
+        """`(worlds, slots, ...)`. Like `infos`, it is live: copy it before handing it out."""
+        shape = self.observation_space.shape or ()
+        return self._observed().reshape(len(self), self.n_slots, *shape)
+
+    def agent_infos(self) -> dict[str, Array]:
+        """Each as `(worlds, agents, ...)`."""
+        masks = {"action_mask": self.team.mask} if self.team.masked else {}
+        return {key: self._rows(rows) for key, rows in {**self.team.info.rows(), **masks}.items()}
+
+    def infos(self) -> dict[str, Array]:
+        """`agent_infos`, with the world's own repeated for each agent."""
+        n = len(self.agents)
+        common = {
+            key: np.broadcast_to(rows[:, None], (len(rows), n, *rows.shape[1:]))
+            for key, rows in self.seat.world.info.rows().items()
+        }
+        return {**self.agent_infos(), **common}
+
+
+class CodedPort(Port):
+    """A port with one Discrete action a slot and, if tabular, one Discrete observation."""
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        super().setup(seat, params)
+        self.tabular = params.tabular
+        if self.tabular:
+            self.codec = (seat.game.make_joint_codec if self.joint else seat.game.make_codec)(seat)
+            self.observation_space = spaces.Discrete(self.codec.n_states)
+        else:
+            self.codec = Joint(seat, Codec(seat)) if self.joint else Codec(seat)
+        self.action_space = spaces.Discrete(self.codec.n_actions)
+        self.open_inbox(self.action_space, self.n_slots)
+        self.index = self.each(self.n_slots, int)
+        self.mask = self.each((self.n_slots, self.codec.n_actions * self.team.masked), np.int8)
+
+    @kernel
+    def act(self, world: Any) -> None:
+        for slot in range(self.n_slots):
+            self.codec.decode(world, self.codec.learners[slot], int(self.inbox[slot, 0]))
+
+    @kernel
+    def present(self, world: Any) -> None:
+        if self.sees_state:
+            world.write_state()
+        for slot in range(self.n_slots):
+            learner = self.codec.learners[slot]
+            self.index[slot] = self.codec.encode(world, learner)
+            for action in range(self.mask.shape[1]):
+                self.mask[slot, action] = self.codec.allowed(world, learner, action)
+
+    def _observed(self) -> Array:
+        return self.index if self.tabular else super()._observed()
+
+    def agent_infos(self) -> dict[str, Array]:
+        return super().agent_infos() | ({"action_mask": self.mask} if self.team.masked else {})
+
+
+def open_port(seat: Seat, interface: Interface) -> Port:
+    return (CodedPort if interface.tabular or interface.flat_actions else Port)(seat, interface)
+
+
+@entry
+def _write_states(worlds: World, which: Ints) -> None:
+    for w in which:
+        worlds[w].write_state()
+
+
+def states(worlds: World, which: Ints | None = None) -> Array:
+    """A fresh copy of the global state of these worlds, or of all."""
+    which = np.arange(len(worlds)) if which is None else which
+    _write_states(worlds, which)
+    return np.reshape(worlds.state[which], (len(which), *(worlds.game.state_space.shape or ())))
+
+
+class Script:
+    """Plays a port with a Python policy."""
+
+    def __init__(self, port: Port, policy: Any, *, training: bool = False) -> None:
+        self.port = port
+        self.call = Caller(policy)
+        self.learning = training or self.call.online
+        self.last: tuple[Array, Array] | None = None
+
+    def _extras(self, worlds: Bools) -> Extras:
+        return {
+            "state": lambda: states(self.port.seat.world),
+            "info": lambda: {key: rows.copy() for key, rows in self.port.infos().items()},
+            "worlds": worlds.copy,
+        }
+
+    def decide(self, moving: Bools) -> None:
+        port = self.port
+        if (due := moving & (port.seat.world.phase == port.team.phase)).any():
+            port.put(self.call("act", self._extras(due), port.observations().copy()))
+            if self.learning:
+                played = port.actions.astype(port.action_space.dtype)
+                self.last = port.observations().copy(), played
+
+    def review(self, moved: Bools) -> None:
+        port, world = self.port, self.port.seat.world
+        due = moved & ((world.phase == port.team.phase) | world.terminated | world.truncated)
+        if (first := due & (world.t == 0)).any():
+            self.call("reset", self._extras(first))
+        if self.last is not None and (later := due & (world.t > 0)).any():
+            outcome = port.reward, port.observations(), world.terminated, world.truncated
+            self.call("update", self._extras(later), *self.last, *map(np.copy, outcome))

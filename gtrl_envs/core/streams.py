@@ -1,0 +1,82 @@
+"""Random streams that live in a struct, and the derivation of seeds."""
+
+import math
+from collections.abc import Sequence
+from enum import IntEnum
+from numbers import Integral
+
+import numpy as np
+
+from gtrl_envs.core.compiler import kernel
+from gtrl_envs.core.struct import Struct
+
+
+class Purpose(IntEnum):
+    """Seeds derived for different purposes have nothing in common."""
+
+    WORLDS = 0
+    RUNS = 1
+    TRAINING = 2
+    EVALUATION = 3
+    NATURE = 4
+    CHANCE = 5
+    PLAYER = 6
+
+
+def check_seed(seed: object) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
+        raise ValueError(f"seed must be a whole number from 0 up, got {seed!r}")
+    return int(seed)
+
+
+def derive_seeds(seed: int | None, count: int, *key: int) -> list[int]:
+    """`count` seeds for the purpose that `key` names. `None` draws on the system's entropy."""
+    sequence = np.random.SeedSequence(seed if seed is None else check_seed(seed), spawn_key=key)
+    seeds: list[int] = sequence.generate_state(count, np.uint64).tolist()
+    return seeds
+
+
+class Stream(Struct):
+    """One SFC64 generator a world (Doty-Humphrey's, which NumPy also ships)."""
+
+    def __init__(self, n_worlds: int) -> None:
+        super().__init__(n_worlds)
+        self.words = self.each(4, np.uint64)
+
+    def seed(self, world: int, seed: int, key: Sequence[int]) -> None:
+        self.words[world] = np.random.SeedSequence(seed, spawn_key=key).generate_state(4, np.uint64)
+
+    @kernel
+    def bits(self) -> np.uint64:
+        words = self.words
+        a, b, c, counter = words[0], words[1], words[2], words[3]
+        result: np.uint64 = a + b + counter
+        words[0] = b ^ (b >> np.uint64(11))
+        words[1] = c + (c << np.uint64(3))
+        words[2] = ((c << np.uint64(24)) | (c >> np.uint64(40))) + result
+        words[3] = counter + np.uint64(1)
+        return result
+
+    @kernel
+    def uniform(self) -> float:
+        """Uniform on [0, 1)."""
+        return float(np.int64(self.bits() >> np.uint64(11))) * 2.0**-53
+
+    @kernel
+    def between(self, low: float, high: float) -> float:
+        return low + (high - low) * self.uniform()
+
+    @kernel
+    def below(self, n: int) -> int:
+        """Uniform on 0..n-1."""
+        return int(self.uniform() * n)
+
+    @kernel
+    def normal_pair(self) -> tuple[float, float]:
+        """Two independent standard normals, by Marsaglia's polar method."""
+        while True:
+            x, y = self.between(-1.0, 1.0), self.between(-1.0, 1.0)
+            square = x * x + y * y
+            if 0.0 < square < 1.0:
+                scale = math.sqrt(-2.0 * math.log(square) / square)
+                return x * scale, y * scale
