@@ -1,0 +1,1 @@
+"""Drawing shared by all renderers. Importing any module here but `palette` loads pygame."""

@@ -1,0 +1,151 @@
+"""The Stable-Baselines3 view. It needs the `sb3` extra."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Array, Bools
+from gtrl_envs.core.port import numeric
+from gtrl_envs.errors import missing_extra
+from gtrl_envs.registry import game_class
+from gtrl_envs.views.base import CentralView
+from gtrl_envs.views.records import table_reader
+
+try:
+    from stable_baselines3.common.vec_env import VecEnv
+except ImportError as error:
+    raise missing_extra("Stable-Baselines3 support", "sb3") from error
+
+
+class GameVecEnv(CentralView, VecEnv):
+    """`n_envs` worlds of the Gymnasium view or, if `shared`, one slot for each controlled agent.
+
+    Slots run world by world, and `seed(s)` gives world `i` the seed `s + i`. The last info of an
+    episode has `terminal_observation`, `TimeLimit.truncated` and, as with `Monitor`, `episode`.
+    """
+
+    def __init__(
+        self,
+        game: Any,
+        n_envs: int = 1,
+        *,
+        shared: bool = False,
+        control: str | None = None,
+        render_mode: str | None = "rgb_array",
+        **options: Any,
+    ) -> None:
+        self.central = not shared
+        control = control or (game_class(game) if isinstance(game, str) else game).control
+        CentralView.__init__(
+            self, game, n_envs, control=control, render_mode=render_mode, **options
+        )
+        port, metadata = self.port, self.metadata
+        VecEnv.__init__(self, len(port) * port.n_slots, port.observation_space, port.action_space)
+        self.metadata = metadata
+        self._returns = np.zeros(self.num_envs)
+
+    @cached_property
+    def _read_infos(self) -> Callable[[], list[dict[str, Any]]]:
+        live = self._info_columns() if self.central else self.port.infos()
+        # Some of the live arrays cannot be flattened without a copy, so they pass through these.
+        n_axes = 1 if self.central else 2
+        staged = {key: rows.copy() for key, rows in live.items()}
+        flat = {key: a.reshape(self.num_envs, *a.shape[n_axes:]) for key, a in staged.items()}
+        read = table_reader(range(self.num_envs), flat | {"TimeLimit.truncated": self._cut_short})
+
+        def infos() -> list[dict[str, Any]]:
+            for key, rows in live.items():
+                staged[key][...] = rows
+            return list(read().values())
+
+        return infos
+
+    @cached_property
+    def _cut_short(self) -> Bools:
+        return np.zeros(self.num_envs, bool)
+
+    def _observations(self) -> Array:
+        seen = self.port.observations()
+        return seen.copy().reshape(self.num_envs, *seen.shape[2:])
+
+    def reset(self) -> Array:
+        n_worlds, n_slots = len(self.port), self.port.n_slots
+        options = self._options[::n_slots]
+        seeds = self._seeds[:n_worlds]
+        self.simulation.reset(seeds)
+        for w in [w for w in range(n_worlds) if options[w]]:
+            alone = np.arange(n_worlds) == w
+            self.simulation.reset([seeds[w] if this else None for this in alone], options[w], alone)
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = self._cut_short[:] = False
+        self.reset_infos = self._read_infos()
+        return self._observations()
+
+    def step_async(self, actions: Array) -> None:
+        self._require_start("step")
+        slots = self.port.actions
+        flat = (self.num_envs, *slots.shape[2:])
+        slots[...] = numeric(actions, flat, self.port.seat.role.name).reshape(slots.shape)
+
+    def step_wait(self) -> tuple[Array, Array, Bools, list[dict[str, Any]]]:
+        simulation, n_slots = self.simulation, self.port.n_slots
+        n_over = simulation.step()
+        rewards = self.port.reward.astype(np.float32).ravel()
+        self._returns += self.port.reward.ravel()
+        over = simulation.over
+        dones = over.repeat(n_slots)
+        self._cut_short[:] = simulation.world.truncated.repeat(n_slots)
+        infos = self._read_infos()
+        if n_over:
+            last = self._observations()
+            for slot in np.flatnonzero(dones).tolist():
+                length = int(simulation.world.t[slot // n_slots])
+                infos[slot]["terminal_observation"] = last[slot].copy()
+                infos[slot]["episode"] = {"r": float(self._returns[slot]), "l": length}
+            self._returns[dones] = 0.0
+            simulation.reset(mask=over)
+        if self.render_mode == "human":
+            self._render()
+        return self._observations(), rewards, dones, infos
+
+    def get_images(self) -> list[Array]:
+        return [self._screen.frame(self.simulation.world, w) for w in range(len(self.port))]
+
+    def render(self, mode: str | None = None) -> Any:
+        """The first world only: a tiling of hundreds would show nothing."""
+        return self._render()
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        if indices is not None:
+            raise ValueError(f"all slots share one environment, so {attr_name} is set for all")
+        setattr(self, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        """Call a method that returns one row a world or a slot, such as `state`."""
+        rows = getattr(self, method_name)(*args, **kwargs)
+        return [rows[slot * len(rows) // self.num_envs] for slot in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def state(self) -> Array:
+        """One row a world."""
+        return self._states()
+
+    def action_masks(self) -> Array:
+        """One row a slot, as sb3-contrib's MaskablePPO asks."""
+        return self.port.agent_infos()["action_mask"].astype(bool).reshape(self.num_envs, -1)
+
+
+def make_vec_env(game: Any, n_envs: int = 1, seed: int | None = None, **options: Any) -> GameVecEnv:
+    """A `VecEnv` of a game. It takes `shared`, and every keyword that `gym.make` takes."""
+    env = GameVecEnv(game, n_envs, **options)
+    if seed is not None:
+        env.seed(seed)
+    return env

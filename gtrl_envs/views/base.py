@@ -1,0 +1,144 @@
+"""What all views share: construction, rendering and the state."""
+
+import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from gtrl_envs.core import casting
+from gtrl_envs.core.arrays import Array, Ints
+from gtrl_envs.core.config import MAX_CYCLES, count
+from gtrl_envs.core.port import Interface, Port, states
+from gtrl_envs.core.simulation import Simulation
+from gtrl_envs.core.streams import check_seed
+from gtrl_envs.core.struct import Transient
+from gtrl_envs.errors import unknown
+from gtrl_envs.registry import make_game
+
+if TYPE_CHECKING:
+    from gtrl_envs.drawing.screen import Screen
+
+RENDER_MODES = ["human", "rgb_array"]
+EPISODE_OVER = "the episode is over: call reset() before step()"
+
+
+class View(Transient):
+    """A simulation in which some agents are left to the user.
+
+    Every view takes the game's parameters and `preset` as keywords, and these:
+
+    control: the role, or the one agent, that the user plays.
+    opponent: a policy or a scripted policy's name for the other agents, or one for each role.
+    tabular: show the numbered states and actions that the tabular learners use.
+    render_mode: "human", "rgb_array" or None.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES}  # noqa: RUF012
+    #: Whether a single controller plays all exposed agents, as in Gymnasium.
+    central = False
+
+    def __init__(
+        self,
+        game: Any,
+        num_envs: int = 1,
+        /,
+        *,
+        control: str | None = None,
+        opponent: Any = None,
+        tabular: bool = False,
+        flat_actions: bool = False,
+        render_mode: str | None = None,
+        threads: int = 1,
+        **parameters: Any,
+    ) -> None:
+        if render_mode not in (None, *RENDER_MODES):
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        self.game = make_game(game, **parameters)
+        self.control, self.opponent, self.tabular = control, opponent, bool(tabular)
+        self.render_mode: str | None = render_mode
+        self.state_space = self.game.state_space
+        self.metadata = {
+            "name": f"{self.game.name}_v{self.game.version}",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": self.game.render_fps,
+        }
+        self.simulation = Simulation(self.game, num_envs, threads)
+        if self.central:
+            roster = casting.controlled(self.game, control)
+        else:
+            roster = casting.left_outside(self.game, control, opponent)
+        for name, agents in roster.items():
+            role = self.game.roles[name]
+            whole = self.central and len(agents) == role.count
+            joint = whole and (role.count > 1 or role.centre_sees_state)
+            self.simulation.expose(name, agents, Interface(joint, self.tabular, bool(flat_actions)))
+        self.simulation.fill(opponent)
+
+    @property
+    def max_cycles(self) -> int:
+        return self.simulation.world.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, value: int) -> None:
+        self.simulation.world.max_cycles = count("max_cycles", value, MAX_CYCLES)
+        self.game = copy.copy(self.game)  # other environments may share it
+        self.game.config = self.game.config.replace(max_cycles=value)
+        self.simulation.game = self.simulation.world.game = self.game
+
+    def _require_start(self, call: str) -> None:
+        if not self.simulation.started:
+            raise ResetNeeded(f"call reset() before {call}()")
+
+    def _states(self, which: Ints | None = None) -> Array:
+        self._require_start("state")
+        return states(self.simulation.world, which)
+
+    @cached_property
+    def _screen(self) -> "Screen":
+        from gtrl_envs.drawing.screen import Screen
+
+        return Screen(self.game)
+
+    def _render(self, world: int = 0) -> Any:
+        self._require_start("render")
+        if self.render_mode == "human":
+            return self._screen.show(self.simulation.world, world, self.metadata["render_fps"])
+        return self._screen.frame(self.simulation.world, world)
+
+    def render(self) -> Any:
+        """An RGB frame in `rgb_array` mode. In `human` mode, `reset` and `step` draw unasked."""
+        if self.render_mode is None:
+            raise ValueError("pass render_mode='human' or 'rgb_array' when making the environment")
+        return self._render()
+
+    def close(self, **_: Any) -> None:
+        if (screen := vars(self).pop("_screen", None)) is not None:
+            screen.close()
+
+
+class CentralView(View):
+    """A view with one controller, and so one port with one slot."""
+
+    central = True
+
+    @property
+    def port(self) -> Port:
+        (port,) = self.simulation.ports.values()
+        return port
+
+    def _info_columns(self) -> dict[str, Array]:
+        """Live arrays, world first. The agent axis goes where there is only one agent."""
+        own = {
+            key: rows[:, 0] if rows.shape[1] == 1 else rows
+            for key, rows in self.port.agent_infos().items()
+        }
+        return own | self.simulation.world.info.rows()
+
+
+def consecutive_seeds(seed: Any, n: int) -> list[int | None] | None:
+    """Gymnasium's and Stable-Baselines3's convention: one seed stands for `seed + i`."""
+    if seed is None:
+        return None
+    return list(seed) if np.ndim(seed) else [check_seed(seed) + i for i in range(n)]

@@ -1,0 +1,27 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import commons  # noqa: F401  (registers the sixth game, which then joins every suite)
+
+import gtrl_envs
+
+settings.register_profile(
+    "gtrl",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("gtrl")
+
+
+@pytest.fixture(params=gtrl_envs.games().values(), ids=gtrl_envs.games().keys())
+def env_id(request):
+    """Every registered game."""
+    return request.param
