@@ -1,0 +1,166 @@
+"""Built-in policies by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import gtrl_baselines
+from gtrl_agents import tables
+from gtrl_agents.foreign import Foreign, StateIndex
+from gtrl_agents.stage import Stage
+from gtrl_agents.stepwise import Stepwise
+from gtrl_agents.tabular import LEARNERS
+from gtrl_baselines.catalogue import offered
+from gtrl_envs.core.arrays import Array, Bools
+from gtrl_envs.core.config import count
+from gtrl_envs.core.game import Game
+from gtrl_envs.core.player import Player, Seat, Strategy
+from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_envs.core.struct import Fields, PerWorld, Transient, check_size
+from gtrl_envs.errors import unknown
+
+MAX_RUNS = 2**16
+
+
+def policies(game: Game[Any] | type[Game[Any]], role: str) -> dict[str, type[Player]]:
+    """Every learner and baseline for a role, by name."""
+    learners = offered(__package__, game, "POLICIES", {}).get(role, {})
+    return {**gtrl_baselines.policies(game, role), **LEARNERS, **learners}
+
+
+@dataclass(eq=False)
+class Agent(Strategy, Transient):
+    """A learner or a baseline. Its `tables` hold what each independent run has learned."""
+
+    #: The role or agent that it was made for.
+    control: str | None = None
+    #: Rounds trained, in the longest run.
+    steps: int = 0
+    #: Where training stopped: a description of the match, and its arrays.
+    bookmark: tuple[str, dict[str, Array]] | None = field(default=None, repr=False)
+    state_index: StateIndex | None = field(default=None, repr=False)
+    #: The environment that `act` looks at.
+    stage: Stage | None = field(default=None, repr=False)
+
+    @property
+    def runs(self) -> int:
+        return len(self.seeds)
+
+    @property
+    def learns(self) -> bool:
+        return bool(self.kind.budget)
+
+    @property
+    def tables(self) -> dict[str, Array]:
+        """The learned arrays, live, with the run as first axis."""
+        return self.memory.rows()
+
+    def q_table(self, agent: int = 0, run: int = 0) -> dict[int, Array]:
+        """A tabular learner's action values by state, whether stored densely or sparsely."""
+        return tables.as_dict(self.memory, run, agent)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} for the {self.role} of {self.game}, {self.steps:,} steps trained>"
+
+    @cached_property
+    def _stepwise(self) -> Stepwise:
+        stage = self.stage
+        if stage is None or (stage.view is None and stage.wrapped is None):
+            raise ValueError("to call act(), pass an environment to make() or load()")
+        world = stage.view.simulation.world if stage.view else stage.game.make_world(1)
+        stepwise = Stepwise(self, world, *stage.seat(self.control))
+        for w in range(len(world)):
+            stepwise.player.seed(w, w)
+        return stepwise
+
+    def reset(self, worlds: Bools | None = None) -> None:
+        self._stepwise.reset(worlds)
+
+    def act(self, obs: Any, info: Any = None) -> Any:
+        """Act, without learning, in the environment that this agent was made or loaded for.
+
+        `obs` is `(worlds, agents, ...)`. Given a Gymnasium environment's own observation instead,
+        it returns an action for that environment.
+        """
+        stepwise, stage = self._stepwise, self.stage
+        assert stage is not None
+        seat, game = stepwise.seat, stage.game
+        if isinstance(game, Foreign):
+            name, size = game.names[0], seat.team.mask.shape[-1]
+            if len(game.names) > 1:
+                raise ValueError("act() plays one agent of another environment; pass control")
+            mask = game.mask(name, obs, info or {}, size)
+            action = stepwise.act(np.array(game.encode(name, obs)), {"action_mask": mask})
+            return game.decode(name, action.item())
+        assert stage.view is not None
+        stepwise.reset(seat.world.t == 0)
+        port = stage.view.simulation.ports[seat.role.name]
+        if port.interface.tabular or port.interface.flat_actions:
+            raise ValueError("act() needs an environment made without tabular or flat_actions")
+        own = seat.world.teams[seat.role.name].observation[:, seat.select]
+        shape = seat.role.observation_space.shape or ()
+        if np.shape(obs) == own.shape[:2] + shape:
+            return stepwise.act(obs)
+        worlds = np.shape(obs)[: np.ndim(obs) - len(port.observation_space.shape or ())]
+        if not stage.view.central or np.size(obs) != port.observations().size:
+            raise ValueError(f"obs must have shape {own.shape[:2] + shape}, got {np.shape(obs)}")
+        actions = stepwise.act(own if port.sees_state else obs)
+        return actions.reshape(worlds + (port.action_space.shape or ()))[()]
+
+
+def make(
+    name: str,
+    env: Any,
+    seed: int | Sequence[int] = 0,
+    *,
+    runs: int | None = None,
+    control: str | None = None,
+    state_index: StateIndex | None = None,
+    **parameters: Any,
+) -> Agent:
+    """The learner or baseline of this name, with these parameters.
+
+    env: a game's name, any of our environments, or anyone's Gymnasium or PettingZoo environment.
+    seed, runs: a learner holds `runs` independent runs, by default one for each of `env`'s worlds.
+        A list of seeds gives runs equal to single agents with those seeds.
+    control: the role or agent to play, if not the one that `env` controls by default.
+    state_index: numbers the observations of an environment whose spaces are not discrete.
+    """
+    stage = Stage.of(env, control, state_index)
+    game = stage.game
+    if isinstance(game, Foreign):
+        game.require_tables()
+    role, agents = stage.seat(control)
+    if control is None and name not in policies(game, role):
+        control = next((other for other in stage.exposed if name in policies(game, other)), None)
+        role, agents = stage.seat(control)
+    if name not in (known := policies(game, role)):
+        raise unknown(f"policy for the {role}", name, known)
+    kind = known[name]
+    params = kind.parameters(**parameters)
+    world = game.make_world(1)
+    seat = Seat(world, game.roles[role], agents, world.teams[role])
+    if isinstance(seed, Sequence | np.ndarray):
+        if runs not in (None, len(seed)) or not len(seed):
+            raise ValueError(f"got {len(seed)} seeds for runs={runs}")
+        seeds = [derive_seeds(each, 1, Purpose.RUNS)[0] for each in seed]
+    else:
+        usual = stage.n_worlds if kind.budget else 1
+        seeds = derive_seeds(
+            seed, count("runs", usual if runs is None else runs, MAX_RUNS), Purpose.RUNS
+        )
+    first = kind.new_memory(seat, params)
+    kind(
+        seat, params, _memory(first, 1)
+    )  # refuses a game that does not suit, now rather than later
+    memory, shape = _memory(first, len(seeds)), kind.shape(seat, params)
+    strategy = name, kind, params, game.name, role, seeds, memory, shape
+    return Agent(*strategy, control=control, state_index=state_index, stage=stage)
+
+
+def _memory(first: dict[str, Array], runs: int) -> Fields:
+    check_size(f"{runs:,} runs' tables", runs * sum(array.nbytes for array in first.values()))
+    return Fields(runs, **{k: PerWorld(np.repeat(a[None], runs, 0)) for k, a in first.items()})

@@ -1,0 +1,138 @@
+"""Describes anyone's Gymnasium or PettingZoo environment as a game that a table can play."""
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.codec import MAX_ACTIONS, MAX_STATES, check_count
+from gtrl_envs.core.config import Config, max_cycles
+from gtrl_envs.core.game import Game, Role, Space, World
+from gtrl_envs.errors import unknown
+
+StateIndex = Callable[[Any], int]
+ROLE = "agent"
+
+
+def digits(space: Space, value: Any = None) -> list[tuple[int, int]]:
+    """Each `(digit, radix)` of a value of a finite space; with no value, the digits are zero."""
+    if isinstance(space, spaces.Tuple | spaces.Dict):
+        keys = range(len(space)) if isinstance(space, spaces.Tuple) else space.keys()
+        parts = ((space[key], None if value is None else value[key]) for key in keys)  # type: ignore[index]
+        return [digit for part in parts for digit in digits(*part)]
+    low: Any
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        low, size = space.start, space.n if isinstance(space, spaces.Discrete) else space.nvec
+    elif isinstance(space, spaces.MultiBinary):
+        low, size = np.zeros(space.shape, int), np.full(space.shape, 2)
+    elif isinstance(space, spaces.Box) and space.dtype.kind in "biu":
+        low, size = space.low.astype(int), space.high.astype(int) - space.low + 1
+    else:
+        raise ValueError(
+            f"a table needs finitely many states, but {space} is not discrete: "
+            "pass state_index, a function from an observation to a whole number"
+        )
+    offsets = np.ravel(low if value is None else value) - np.ravel(low)
+    return list(zip(offsets.tolist(), np.ravel(size).tolist(), strict=True))
+
+
+class _Settings(Config):
+    max_cycles: int = max_cycles(1)
+
+
+class Foreign(Game[_Settings]):
+    """One role, of the agents that `control` names: one agent, a prefix of names, or all.
+
+    Agents with fewer actions than the others have the rest masked.
+    """
+
+    name = "another environment"
+    Config = _Settings
+    control = ROLE
+
+    def __init__(self, env: Any, control: str | None, state_index: StateIndex | None) -> None:
+        self.env, self.state_index = env, state_index
+        self.everyone = [ROLE] if isinstance(env, gymnasium.Env) else list(env.possible_agents)
+        self.names = [
+            name
+            for name in self.everyone
+            if control in (None, str(name), str(name).rpartition("_")[0])
+        ]
+        if not self.names:
+            raise unknown("agent", control, map(str, self.everyone))
+        super().__init__(_Settings())
+
+    def spaces(self, name: Any) -> tuple[Space, Space]:
+        if isinstance(self.env, gymnasium.Env):
+            return self.env.observation_space, self.env.action_space
+        return self.env.observation_space(name), self.env.action_space(name)
+
+    def n_actions(self, name: Any) -> int:
+        space = self.spaces(name)[1]
+        if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+            raise ValueError(f"built-in policies need discrete actions here, got {space}")
+        return check_count("actions", [radix for _, radix in digits(space)], MAX_ACTIONS)
+
+    def n_states(self, name: Any) -> int:
+        if self.state_index is not None:
+            return MAX_STATES
+        radices = [radix for _, radix in digits(self.spaces(name)[0])]
+        return check_count("states (pass state_index to number fewer)", radices, MAX_STATES)
+
+    def encode(self, name: Any, observation: Any) -> int:
+        if self.state_index is not None:
+            index = operator.index(self.state_index(observation))
+            if not 0 <= index < MAX_STATES:
+                raise ValueError(f"state_index must return 0 to 2**62 - 1, got {index}")
+            return index
+        index = 0
+        for digit, radix in digits(self.spaces(name)[0], observation):
+            if not 0 <= digit < radix:
+                raise ValueError(f"the observation {observation!r} lies outside its space")
+            index = index * radix + digit
+        return index
+
+    def decode(self, name: Any, action: int) -> Any:
+        space: Any = self.spaces(name)[1]
+        if isinstance(space, spaces.Discrete):
+            return int(space.start) + action
+        return np.reshape(np.unravel_index(action, space.nvec.ravel()), space.shape) + space.start
+
+    def mask(self, name: Any, observation: Any, info: Mapping[str, Any], size: int) -> Array:
+        """From the observation or the info, where PettingZoo and Gymnasium put `action_mask`."""
+        holder = observation if isinstance(observation, Mapping) else {}
+        given = holder.get("action_mask", info.get("action_mask"))
+        mask = np.zeros(size, np.int8)
+        n = self.n_actions(name)
+        mask[:n] = given if np.shape(given) == (n,) and np.any(given) else 1
+        return mask
+
+    def make_roles(self) -> list[Role]:
+        # Only built-in policies use these spaces, and `require_tables` explains failures to them.
+        try:
+            n_states, n_actions = self.require_tables()
+        except ValueError:
+            n_states = n_actions = 1
+        seen, played = spaces.Discrete(n_states), spaces.Discrete(n_actions)
+        count = len(self.names)
+        return [
+            Role(name=ROLE, count=count, observation_space=seen, action_space=played, masked=True)
+        ]
+
+    def require_tables(self) -> tuple[int, int]:
+        return max(map(self.n_states, self.names)), max(map(self.n_actions, self.names))
+
+    def make_state_space(self) -> Space:
+        return spaces.Discrete(1)
+
+    def make_world(self, n_worlds: int) -> World:
+        world = World(self, n_worlds)
+        world.team(ROLE)
+        return world
+
+    def make_renderer(self) -> NoReturn:
+        raise TypeError("another package's environment renders itself")

@@ -1,0 +1,168 @@
+"""Training, and the learning curves that it returns."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from gtrl_agents.agent import Agent
+from gtrl_agents.engine import CompiledEngine, Engine, Lineup, chunks
+from gtrl_agents.loops import StepwiseEngine
+from gtrl_agents.tally import REWARD, ROUNDS, Tally
+from gtrl_envs.core.arrays import Floats, Ints
+from gtrl_envs.core.config import checked, count, within
+from gtrl_envs.core.player import Strategy
+from gtrl_envs.core.simulation import FOREVER
+from gtrl_envs.core.streams import Purpose, derive_seeds
+
+MAX_STEPS = 10**15
+SETTLE_ROUNDS = 10_000
+
+
+@dataclass(frozen=True)
+class Curves:
+    """`curves["reward"]`, or any of the game's metrics, is `(runs, windows)`: means per round."""
+
+    #: The rounds played by the end of each window.
+    steps: Ints
+    means: dict[str, Floats]
+    #: For each run, the `return`, `steps` and metrics of every episode that ended.
+    episodes: list[dict[str, Floats]]
+
+    def __getitem__(self, metric: str) -> Floats:
+        return self.means[metric]
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Curves":
+        """Runs that played for longer than others, as under `episodes`, are cut to the shortest."""
+        runs = [
+            np.vstack([closed, open_]) if open_[ROUNDS] else closed
+            for closed, open_ in zip(tally.windows.read(), tally.windows.sums, strict=True)
+        ]
+        sums = np.stack([rows[: min(map(len, runs))] for rows in runs])
+        names = ["reward", *tally.seat.game.metrics]
+        means = {name: sums[..., REWARD + k] / sums[..., ROUNDS] for k, name in enumerate(names)}
+        steps = sums[..., ROUNDS].min(axis=0).cumsum().astype(np.int64)
+        return cls(steps, means, [tally.episode_metrics(rows) for rows in tally.episodes.read()])
+
+
+def train(
+    agent: Any,
+    env: Any,
+    steps: int | None = None,
+    *,
+    episodes: int | None = None,
+    opponent: Any = None,
+    control: str | None = None,
+    seed: int | None = None,
+    window: int | None = None,
+    settle: float | None = None,
+    threads: int = 1,
+    progress: bool = False,
+) -> Curves:
+    """Train any policy in place, or a list of them for different roles; curves are the first's.
+
+    Built-in policies on an unwrapped game run compiled, all their runs at once, and a later call
+    continues the same episode. Otherwise each call starts a new episode, and goes step by step.
+
+    steps, episodes: the rounds or episodes for each run. By default, the learner's own budget.
+    opponent: who plays the other agents, if not `env`'s own opponent.
+    seed: picks the worlds, which otherwise follow from the agent's seed.
+    window: the rounds behind each point of the curves. By default, a thousandth of `steps`.
+    settle: stop early once no learned value has moved by this much in 10,000 rounds.
+    """
+    players = list(agent) if isinstance(agent, list | tuple) else [agent]
+    lineup = Lineup.of(players, env, control, opponent)
+    agents = [player for player in players if isinstance(player, Agent)]
+    if (
+        lineup.opponent is None
+        and lineup.stage.wrapped is None
+        and agents == players[:1] == players
+    ):
+        lineup = replace(lineup, opponent=agents[0].kind.sparring)
+    if steps is None and episodes is None:
+        budget = agents[0].kind.budget if agents else {}
+        if not budget:
+            raise ValueError(
+                "give steps or episodes: this policy has no training budget of its own"
+            )
+        steps, episodes = budget.get("steps"), budget.get("episodes")
+    n_rounds = FOREVER if steps is None else count("steps", steps, MAX_STEPS)
+    n_episodes = FOREVER if episodes is None else count("episodes", episodes, MAX_STEPS)
+    if settle is not None:
+        settle = checked("settle", settle, "a positive number", within("(0, inf)"))
+    usual_window = 1000 if steps is None else max(n_rounds // 1000, 1)
+    window = usual_window if window is None else count("window", window, MAX_STEPS)
+
+    engine = start_training(lineup, seed, threads)
+    engine.tally.window = window
+    done, total = (engine.episodes, n_episodes) if steps is None else (engine.rounds, n_rounds)
+    name = getattr(players[0], "name", "policy")
+    unit = " episodes" if steps is None else " steps"
+    bar = tqdm(
+        desc=f"training {name}", total=total, unit=unit, unit_scale=True, disable=not progress
+    )
+    try:
+        target = 0
+        while target < n_rounds and engine.episodes.min() < n_episodes:
+            target = n_rounds if settle is None else min(target + SETTLE_ROUNDS, n_rounds)
+            before = _values(agents) if settle else None
+            for _ in chunks(engine, target, n_episodes):
+                bar.update(int(done.min()) - bar.n)
+            if settle and before is not None and _settled(before, _values(agents), settle):
+                break
+    finally:
+        bar.close()
+        for learner in agents:
+            learner.steps += int(engine.rounds.max())
+        if isinstance(engine, CompiledEngine) and isinstance(players[0], Agent):
+            players[0].bookmark = _describe(lineup, seed), engine.snapshot()
+    return Curves.of(engine.tally)
+
+
+def start_training(lineup: Lineup, seed: int | None, threads: int = 1) -> Engine:
+    """An engine that is seeded, or set to where the first policy's training last stopped."""
+    players = [policy for _, _, policy in lineup.seats]
+    agents = [player for player in players if isinstance(player, Agent)]
+    n_runs = {agent.runs for agent in agents} or {lineup.stage.n_worlds}
+    if len(n_runs) > 1:
+        raise ValueError(f"agents that train together need as many runs each, got {sorted(n_runs)}")
+    (n_worlds,) = n_runs
+    engine: Engine
+    if lineup.stage.wrapped is None:
+        engine = compiled = CompiledEngine(lineup, n_worlds, training=True, threads=threads)
+        description, arrays = getattr(players[0], "bookmark", None) or (None, {})
+        if description == _describe(lineup, seed) and compiled.restore(arrays):
+            return engine
+    else:
+        engine = StepwiseEngine(lineup, training=True)
+    own = agents and seed is None
+    roots = agents[0].seeds if own else derive_seeds(seed or 0, n_worlds, Purpose.RUNS)
+    trained = agents[0].steps if agents else 0
+    engine.seed([derive_seeds(root, 1, Purpose.TRAINING, trained)[0] for root in roots])
+    return engine
+
+
+def _describe(lineup: Lineup, seed: int | None) -> str:
+    """Everything that two matches must share for one to continue the other."""
+    game = lineup.stage.game
+    cast = [
+        [role, int(agents[0]), len(agents)]
+        + ([p.name, p.params.describe(), list(p.seeds)] if isinstance(p, Strategy) else [])
+        for role, agents, p in [*lineup.seats, *lineup.opponents]
+    ]
+    return json.dumps([game.name, game.version, game.config.describe(), cast, seed], default=int)
+
+
+def _values(agents: Sequence[Agent]) -> Floats:
+    learned = [a.ravel() for agent in agents for a in agent.tables.values() if a.dtype.kind == "f"]
+    if not learned:
+        raise ValueError("settle needs a built-in learner, whose tables it can watch")
+    return np.concatenate(learned)
+
+
+def _settled(before: Floats, after: Floats, tolerance: float) -> bool:
+    return before.shape == after.shape and bool(np.abs(after - before).max() < tolerance)

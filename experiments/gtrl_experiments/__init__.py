@@ -1,0 +1,1 @@
+"""Sweeps, the papers' experiments, figures and the `gtrl` command."""
