@@ -90,6 +90,7 @@ class CompiledEngine:
     def __init__(self, lineup: Lineup, n_worlds: int, *, training: bool, threads: int = 1) -> None:
         view = lineup.stage.view
         self.simulation = simulation = Simulation(lineup.stage.game, n_worlds, threads)
+        simulation.world.opponents = {role: policy for role, _, policy in lineup.opponents}
         tabular = view is not None and view.tabular
         self.players = [
             simulation.assign(*seat, training=training, tabular=tabular) for seat in lineup.seats

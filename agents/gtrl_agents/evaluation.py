@@ -131,5 +131,7 @@ def _compare(
         return _play(replace(lineup, seats=[(role, agents, other)]), seeds, threads, False)
 
     opponents = {role: policy for role, _, policy in lineup.opponents}
-    reference: Reference = compare(Trial(game, role, agents, policy, opponents, results, replay))
+    reference: Reference = compare(
+        Trial(game, role, agents, policy, opponents, results, replay, seeds)
+    )
     return reference

@@ -27,6 +27,8 @@ class Trial:
     episodes: dict[str, Floats]
     #: Plays the same episodes with the policy of this name and these parameters instead.
     replay: Callable[..., dict[str, Floats]]
+    #: Each episode's seed.
+    seeds: list[int]
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,8 @@ class World(Struct):
         super().__init__(n_worlds)
         self.game = game
         self.teams: dict[str, Team] = {}
+        #: The policy of each role's uncontrolled agents, for players that answer it.
+        self.opponents: dict[str, Any] = {}
         self.info = Fields(n_worlds, **{key: self.each((), t) for key, t in infos.items()})
         self.nature = Stream(n_worlds)
         self.chance = Stream(n_worlds)

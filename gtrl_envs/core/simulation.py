@@ -73,6 +73,7 @@ class Simulation(Transient):
     def fill(self, opponent: Any, *watchers: Player) -> None:
         """Give the remaining agents to `opponent`, which completes the cast."""
         for role, agents, policy in opponents(self.game, dict(self.taken), opponent):
+            self.world.opponents[role] = policy
             self.assign(role, agents, policy)
         self.players += watchers
         self.deciders: list[Script | Player] = [*self.scripts]
