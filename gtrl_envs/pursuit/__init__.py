@@ -1,0 +1,1 @@
+"""Cooperative pursuit among obstacles (Zheng, Fan, Han and Tao, 2020)."""

@@ -1,0 +1,135 @@
+"""How tightly an evader is held: blocked headings, closed rings, and the payoff's three terms."""
+
+from typing import Any
+
+from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY
+from gtrl_envs.pursuit.scenery import scan, shorten
+
+#: The distance beyond touching at which a pursuer's part of Kd has halved.
+HALF_THREAT = 200.0
+
+
+@inlined
+def closeness(distance: float) -> float:
+    """One pursuer's part of Kd."""
+    return HALF_THREAT / (HALF_THREAT + distance - BODY)
+
+
+@inlined
+def closing(vx: float, vy: float, bx: float, by: float, full_step: float) -> float:
+    """One pursuer's part of Kv. `b` is the unit vector from the evader to it."""
+    return (1 - (vx * bx + vy * by) / full_step) / 2
+
+
+@inlined
+def open_by_scenery(openness: Floats, free: Floats, escape_length: float) -> None:
+    """Start each heading's openness, from 0 to 1, at what walls and obstacles leave of it."""
+    scale = 1 / (2 * escape_length)
+    for k in range(HEADINGS):
+        openness[k] = min(1.0, free[k] * scale)
+
+
+@inlined
+def cover(openness: Floats, bx: float, by: float) -> None:
+    """Lower the openness of the headings that point towards a pursuer."""
+    for k in range(HEADINGS):
+        openness[k] = min(openness[k], (1 - COMPASS[UX, k] * bx - COMPASS[UY, k] * by) / 2)
+
+
+@inlined
+def enclosure(openness: Floats) -> float:
+    """Kc. Four running sums, because one would make every addition wait for the last."""
+    a = b = c = d = 0.0
+    for k in range(0, HEADINGS, 4):
+        a, b, c, d = a + openness[k], b + openness[k + 1], c + openness[k + 2], d + openness[k + 3]
+    return 1 - (a + b + c + d) / HEADINGS
+
+
+@kernel
+def survey(arena: Any, e: int) -> None:
+    """Find an evader's room along each heading, how many of them are blocked, and its Kc."""
+    i, room, openness = arena.n_pursuers + e, arena.room, arena.openness
+    x, y = arena.position[i, 0], arena.position[i, 1]
+    scan(arena, x, y, COMPASS, 2 * arena.escape_length, room)
+    open_by_scenery(openness, room, arena.escape_length)
+    for p in range(arena.n_pursuers):
+        dx, dy, distance = arena.position[p, 0] - x, arena.position[p, 1] - y, arena.distance[i, p]
+        cover(openness, dx / distance, dy / distance)
+        if distance < BODY + arena.escape_length:
+            shorten(room, COMPASS, -dx, -dy, BODY)
+    n_blocked = 0
+    for k in range(HEADINGS):
+        n_blocked += room[k] < arena.escape_length
+    arena.blocked[e], arena.kc[e] = n_blocked, enclosure(openness)
+
+
+@inlined
+def is_captured(arena: Any, e: int) -> bool:
+    i = arena.n_pursuers + e
+    if arena.blocked[e] == HEADINGS:
+        for p in range(arena.n_pursuers):
+            if arena.distance[i, p] < BODY + arena.escape_length:
+                return True
+    # A ring of three blocks every heading, so needs no test of its own.
+    return bool(arena.n_pursuers > 3 and in_ring(arena, i))
+
+
+@kernel
+def in_ring(arena: Any, i: int) -> bool:
+    """Whether pursuers, each under 2L from the next, form a loop around agent `i`.
+
+    A loop encloses a point if it crosses a ray from that point an odd number of times. So walk the
+    links, noting each pursuer's parity of crossings: reaching one by both parities closes a ring.
+    """
+    n, parity, pending = arena.n_pursuers, arena.parity, arena.pending
+    parity[:] = -1
+    for root in range(n):
+        if parity[root] >= 0:
+            continue
+        parity[root], pending[0], n_pending = 0, root, 1
+        while n_pending:
+            n_pending -= 1
+            p = pending[n_pending]
+            for q in range(n):
+                if q != p and arena.distance[p, q] < 2 * BODY:
+                    reached = parity[p] ^ _crosses_ray(arena.position, i, p, q)
+                    if parity[q] < 0:
+                        parity[q], pending[n_pending] = reached, q
+                        n_pending += 1
+                    elif parity[q] != reached:
+                        return True
+    return False
+
+
+@inlined
+def _crosses_ray(position: Floats, i: int, p: int, q: int) -> int:
+    """1 if the link from `p` to `q` crosses the ray from `i` towards +x."""
+    px, py = position[p, 0] - position[i, 0], position[p, 1] - position[i, 1]
+    qx, qy = position[q, 0] - position[i, 0], position[q, 1] - position[i, 1]
+    return int((py > 0) != (qy > 0) and (px * qy - py * qx > 0) == (qy > py))
+
+
+@kernel
+def weigh_teams(arena: Any) -> None:
+    """Each evader's Kd and Kv, which are means over its team, and its payoff U."""
+    for e in range(arena.n_evaders):
+        i, kd, kv, members = arena.n_pursuers + e, 0.0, 0.0, 0
+        if not arena.alive[i]:
+            continue
+        for p in range(arena.n_pursuers):
+            if arena.target[p] == e:
+                distance = arena.distance[i, p]
+                bx = (arena.position[p, 0] - arena.position[i, 0]) / distance
+                by = (arena.position[p, 1] - arena.position[i, 1]) / distance
+                kd += closeness(distance)
+                kv += closing(
+                    arena.velocity[p, 0], arena.velocity[p, 1], bx, by, arena.pursuer_step
+                )
+                members += 1
+        arena.kd[e], arena.kv[e] = kd / max(members, 1), kv / max(members, 1)
+        on_distance, on_enclosure, on_speed = arena.weights[0], arena.weights[1], arena.weights[2]
+        arena.payoff[e] = (
+            on_distance * arena.kd[e] + on_enclosure * arena.kc[e] + on_speed * arena.kv[e]
+        )

@@ -1,0 +1,233 @@
+"""The arena, and the order of a step: move, capture, pay, auction, observe.
+
+Arrays over all agents list the pursuers first, so evader `e` is agent `n_pursuers + e`.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.config import table
+from gtrl_envs.core.game import Team, World
+from gtrl_envs.core.struct import PerWorld
+from gtrl_envs.pursuit.capture import is_captured, survey, weigh_teams
+from gtrl_envs.pursuit.geometry import (
+    BODY,
+    COMPASS,
+    HEADINGS,
+    RADIUS,
+    UX,
+    UY,
+    nearest_heading,
+    norm,
+)
+from gtrl_envs.pursuit.layout import lay_out
+from gtrl_envs.pursuit.manager import ASSIGNMENTS, IDLE, PERIOD, form_teams, nearest_opponent
+from gtrl_envs.pursuit.motion import move
+from gtrl_envs.pursuit.senses import sense
+from gtrl_envs.pursuit.terrain import Terrain, clearances
+
+INFOS = {"target": int, "kd": float, "kc": float, "kv": float, "blocked": int, "captured": int}
+
+
+class Arena(World):
+    def __init__(self, game: Any, n_worlds: int) -> None:
+        super().__init__(game, n_worlds)
+        self.pursuer, self.evader = self.team("pursuer", **INFOS), self.team("evader", **INFOS)
+        self._take_parameters(game.config, game.terrain)
+        pursuers, evaders = self.n_pursuers, self.n_evaders
+        agents = pursuers + evaders
+
+        self.position = self.each((agents, 2))
+        self.velocity = self.each((agents, 2))  # the last displacement
+        self.heading = self.each(agents, int)  # nearest to the last move attempted
+        self.frame = self.each(agents, int)  # the heading of the agent's own +x
+        self.alive = self.each(agents, bool)
+        self.n_alive = self.each(dtype=int)  # evaders
+        self.energy = self.each(pursuers)
+        self.target = self.each(pursuers, int)  # an evader's index, or IDLE
+
+        # Derived from the positions, once a step.
+        self.distance = self.each((agents, agents))
+        self.clearance = self.each(agents)
+        self.blocked = self.each(evaders, int)
+        self.kd, self.kc, self.kv = self.each(evaders), self.each(evaders), self.each(evaders)
+        self.payoff = self.each(evaders)  # U
+
+        # Scratch space.
+        self.stride = self.each((agents, 2))  # the displacement attempted
+        self.stop, self.contact = self.each(agents), self.each(agents)  # times within the step
+        self.pairs = self.each((agents * (agents - 1) // 2, 2), np.int8)
+        self.near = self.each(self.obstacles.shape[-1] + 1, np.uint16)
+        self.room, self.openness = self.each(HEADINGS), self.each(HEADINGS)
+        self.parity, self.pending = self.each(pursuers, np.int8), self.each(pursuers, np.int8)
+        self.team_size = self.each(evaders, int)
+
+    def _take_parameters(self, config: Any, terrain: Terrain) -> None:
+        self.n_pursuers, self.n_evaders = config.n_pursuers, config.n_evaders
+        self.size, self.escape_length = config.arena_size, config.escape_length
+        self.pursuer_step, self.evader_step = config.pursuer_step, config.evader_step
+        self.longest_step = max(self.pursuer_step, self.evader_step)
+        self.continuous, self.speed_levels = config.continuous_actions, config.speed_levels
+        self.weights, self.shaping = np.array(config.weights), config.shaping
+        self.sensor_range = config.sensor_range or math.inf
+        self.turns_to_target = config.frame == "target"
+        # A turned position stays within [-1, 1] only if it is shrunk by √2.
+        self.position_scale = 2 / self.size / (math.sqrt(2) if self.turns_to_target else 1)
+        self.assignment = ASSIGNMENTS.index(config.assignment)
+        energy = math.inf if config.energy is None else config.energy
+        self.full_energy = np.full(self.n_pursuers, energy, float)
+        self.task_worth = np.zeros((self.n_pursuers, self.n_evaders))
+        for worth in (config.task_rewards, config.preferences):
+            self.task_worth += 0 if worth is None else worth
+        self.n_drawn = terrain.n_drawn
+        drawn = self.each((5, self.n_drawn))
+        self.obstacles: Any = drawn if self.n_drawn else PerWorld(terrain.obstacles[None])
+        self.home_cells, self.cell_size = terrain.home_cells, terrain.cell_size
+        self.start_clearance = terrain.start_clearance
+        self.start = np.zeros((0, 2))
+
+    def set_start(self, options: Mapping[str, Any]) -> None:
+        start = np.zeros((0, 2))
+        if options.get("positions") is not None:
+            shape = (self.n_pursuers + self.n_evaders, 2)
+            start = table("positions", options["positions"], shape, RADIUS, self.size - RADIUS)
+            apart = np.linalg.norm(start[:, None] - start, axis=-1) + BODY * np.eye(len(start))
+            for i, j in np.argwhere(apart < BODY - 1e-7):
+                raise ValueError(f"positions {i} and {j} overlap: centres must be {BODY:g} apart")
+            for i in np.flatnonzero(
+                clearances(self.game.terrain.obstacles, self.size, start) < -1e-7
+            ):
+                raise ValueError(f"positions: row {i} overlaps an obstacle")
+        self.start = start
+
+    @kernel
+    def reset(self) -> None:
+        lay_out(self)
+        for i in range(len(self.alive)):
+            self.velocity[i, 0] = self.velocity[i, 1] = 0.0
+            self.heading[i], self.frame[i] = self.nature.below(HEADINGS), 0
+            self.alive[i] = True
+        for p in range(self.n_pursuers):
+            self.energy[p] = self.full_energy[p]
+        self.n_alive = self.n_evaders
+        self.take_stock()
+        form_teams(self)
+        weigh_teams(self)
+
+    @kernel
+    def step(self) -> None:
+        for p in range(self.n_pursuers):
+            self.intend(p, self.pursuer, p, self.pursuer_step, self.energy[p])
+        for e in range(self.n_evaders):
+            i = self.n_pursuers + e
+            self.intend(i, self.evader, e, self.evader_step * self.alive[i], math.inf)
+        move(self)
+        for p in range(self.n_pursuers if self.full_energy[0] < math.inf else 0):
+            self.energy[p] = max(
+                self.energy[p] - norm(self.velocity[p, 0], self.velocity[p, 1]), 0.0
+            )
+        self.take_stock()
+        weigh_teams(self)
+        n_captured = self.pay()
+        self.terminated = self.n_alive == 0
+        if not self.terminated and (n_captured or (self.t + 1) % PERIOD == 0):
+            form_teams(self)
+            weigh_teams(self)
+
+    @kernel
+    def intend(self, i: int, team: Team, member: int, full_step: float, energy: float) -> None:
+        """Turn an action, which is in the agent's frame, into a stride in the world's."""
+        frame = self.frame[i]
+        if self.continuous:
+            ax, ay = team.action[member, 0], team.action[member, 1]
+            cos, sin, pace = COMPASS[UX, frame], COMPASS[UY, frame], norm(ax, ay)
+            per_pace = 1 / pace if pace > 0 else 0.0
+            ux, uy = (ax * cos - ay * sin) * per_pace, (ax * sin + ay * cos) * per_pace
+            heading = nearest_heading(ux, uy)
+        else:
+            level, turn = divmod(team.choice(member) + HEADINGS - 1, HEADINGS)
+            heading, pace = (frame + turn) % HEADINGS, level / self.speed_levels
+            ux, uy = COMPASS[UX, heading], COMPASS[UY, heading]
+        length = min(min(pace, 1.0) * full_step, energy)
+        self.stride[i, 0], self.stride[i, 1] = ux * length, uy * length
+        self.heading[i] = heading if length > 0 else self.heading[i]
+
+    @kernel
+    def take_stock(self) -> None:
+        """Measure the distances between agents, and survey each evader."""
+        position = self.position
+        for i in range(len(position)):
+            for j in range(i):
+                apart = norm(position[i, 0] - position[j, 0], position[i, 1] - position[j, 1])
+                self.distance[i, j] = self.distance[j, i] = apart
+        for e in range(self.n_evaders):
+            if self.alive[self.n_pursuers + e]:
+                survey(self, e)
+
+    @inlined
+    def pay(self) -> int:
+        """Write the rewards, remove the evaders that are captured, and count them.
+
+        Shaping is U − 1 rather than U, which would pay pursuers for stalling.
+        """
+        n_captured = 0
+        for e in range(self.n_evaders):
+            i = self.n_pursuers + e
+            captured = self.alive[i] and is_captured(self, e)
+            self.evader.reward[e] = self.shaping * (1 - self.payoff[e]) * self.alive[i] - captured
+            self.alive[i] &= not captured
+            n_captured += captured
+        for p in range(self.n_pursuers):
+            payoff = 0.0 if self.target[p] == IDLE else self.payoff[self.target[p]]
+            self.pursuer.reward[p] = self.shaping * (payoff - 1) + n_captured
+        self.n_alive -= n_captured
+        return n_captured
+
+    @kernel
+    def observe(self) -> None:
+        for p in range(self.n_pursuers):
+            sense(self, p, self.pursuer.observation[p])
+            self.inform(
+                self.pursuer, p, self.target[p], self.target[p], self.n_evaders - self.n_alive
+            )
+        for e in range(self.n_evaders):
+            i = self.n_pursuers + e
+            if self.alive[i]:
+                sense(self, i, self.evader.observation[e])
+            else:
+                self.evader.observation[e, :] = 0.0
+            self.inform(self.evader, e, e, nearest_opponent(self, i), int(not self.alive[i]))
+
+    @inlined
+    def inform(self, team: Team, member: int, e: int, target: int, captured: int) -> None:
+        """Tell an agent how things stand for evader `e`."""
+        info, known = team.info, e != IDLE
+        info.target[member], info.captured[member] = target, captured
+        info.kd[member], info.kc[member] = self.kd[e] * known, self.kc[e] * known
+        info.kv[member], info.blocked[member] = self.kv[e] * known, self.blocked[e] * known
+
+    @kernel
+    def write_state(self) -> None:
+        state, agents = self.state, len(self.alive)
+        for i in range(agents):
+            for axis in range(2):
+                state[2 * i + axis] = (2 * self.position[i, axis] / self.size - 1) * self.alive[i]
+                state[2 * (agents + i) + axis] = (
+                    self.velocity[i, axis] / self.longest_step * self.alive[i]
+                )
+            state[4 * agents + i] = self.alive[i]
+        for p in range(self.n_pursuers):
+            state[5 * agents + p] = self.target[p] / self.n_evaders
+        first = 5 * agents + self.n_pursuers
+        for o in range(self.obstacles.shape[1]):
+            for row in range(5):
+                state[first + 5 * o + row] = min(max(self.obstacles[row, o] / self.size, -1.0), 1.0)
+        state[-1] = min(self.t / self.max_cycles, 1.0)
+
+    @kernel
+    def measure(self) -> None:
+        self.metrics[0] = self.terminated

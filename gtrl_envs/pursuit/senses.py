@@ -1,0 +1,72 @@
+"""What each agent observes, in a frame that may turn towards its target."""
+
+from typing import Any
+
+from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.pursuit.geometry import (
+    BODY,
+    COMPASS,
+    HEADINGS,
+    N_RAYS,
+    RAYS,
+    UX,
+    UY,
+    nearest_heading,
+)
+from gtrl_envs.pursuit.manager import IDLE, nearest_opponent
+from gtrl_envs.pursuit.scenery import scan
+
+RAY_CAP = 200.0
+#: Where the parts of an observation start, and those of each other agent's block.
+POSITION, VELOCITY, BLOCKED, ENCLOSURE, FIRST_RAY, OTHERS = 0, 2, 4, 5, 6, 6 + N_RAYS
+BEARING, NEARNESS, THEIR_VELOCITY, ALIVE, PER_OTHER = 0, 2, 3, 5, 6
+
+
+@inlined
+def focus(arena: Any, i: int) -> int:
+    """The agent that `i` attends to: its target, or else its nearest opponent."""
+    if i < arena.n_pursuers and arena.target[i] != IDLE:
+        return int(arena.n_pursuers + arena.target[i])
+    return nearest_opponent(arena, i)
+
+
+@inlined
+def _write_turned(seen: Array, at: int, x: float, y: float, cos: float, sin: float) -> None:
+    seen[at], seen[at + 1] = x * cos + y * sin, y * cos - x * sin
+
+
+@kernel
+def sense(arena: Any, i: int, seen: Array) -> None:
+    """Turn a living agent's frame, and fill its observation."""
+    position, velocity = arena.position, arena.velocity
+    x, y, watched = position[i, 0], position[i, 1], focus(arena, i)
+    if arena.turns_to_target:
+        arena.frame[i] = nearest_heading(position[watched, 0] - x, position[watched, 1] - y)
+    frame = arena.frame[i]
+    cos, sin, pace = COMPASS[UX, frame], COMPASS[UY, frame], 1 / arena.longest_step
+
+    middle, scale = arena.size / 2, arena.position_scale
+    _write_turned(seen, POSITION, (x - middle) * scale, (y - middle) * scale, cos, sin)
+    _write_turned(seen, VELOCITY, velocity[i, 0] * pace, velocity[i, 1] * pace, cos, sin)
+    hunted = max(i, watched)
+    known = hunted >= arena.n_pursuers and arena.distance[i, hunted] <= arena.sensor_range
+    seen[BLOCKED] = arena.blocked[hunted - arena.n_pursuers] / HEADINGS if known else 0.0
+    seen[ENCLOSURE] = arena.kc[hunted - arena.n_pursuers] if known else 0.0
+    arena.clearance[i] = scan(arena, x, y, RAYS[frame], RAY_CAP, arena.room)
+    for ray in range(N_RAYS):
+        seen[FIRST_RAY + ray] = arena.room[ray] * (1 / RAY_CAP)
+
+    for j in range(len(position)):
+        if j == i:
+            continue
+        rank = 0 if j == watched else 1 + j - (j > i) - (j > watched or watched == i)
+        at = OTHERS + PER_OTHER * rank
+        visible = arena.alive[j] and arena.distance[i, j] <= arena.sensor_range
+        per_distance, their_pace = (1 / arena.distance[i, j], pace) if visible else (0.0, 0.0)
+        bx, by = (position[j, 0] - x) * per_distance, (position[j, 1] - y) * per_distance
+        _write_turned(seen, at + BEARING, bx, by, cos, sin)
+        seen[at + NEARNESS] = BODY * per_distance
+        vx, vy = velocity[j, 0] * their_pace, velocity[j, 1] * their_pace
+        _write_turned(seen, at + THEIR_VELOCITY, vx, vy, cos, sin)
+        seen[at + ALIVE] = visible
