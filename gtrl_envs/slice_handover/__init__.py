@@ -1,0 +1,1 @@
+"""Slice handover: mobile users choose among the slices of the stations that cover them."""

@@ -1,0 +1,163 @@
+"""The parameters of slice handover, and the network that they lay out."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Array, Bools, Floats, Ints
+from gtrl_envs.core.config import Config, Reader, choice, custom, max_cycles, real, whole, within
+
+REWARD_MODES = ("team", "own", "difference")
+MAX_STATIONS = 100_000
+#: The most candidate links of all users together, and the most entries of the traffic tables.
+MAX_ENTRIES = 2**24
+CAPACITY_CYCLE = np.array([12.0, 10.0, 8.0])
+
+
+def _numbers(interval: str, *axes: int) -> Reader:
+    """A reader of numbers in an interval, laid out along any one of these counts of axes."""
+
+    def read(value: Any) -> float | Floats:
+        try:
+            array = np.asarray(value)
+        except ValueError:
+            raise ValueError("its rows differ in length") from None
+        if array.dtype.kind not in "iuf" or array.ndim not in axes or not array.size:
+            raise TypeError
+        for extreme in (array.min(), array.max()):
+            within(interval)(extreme)
+        return array.astype(float) if array.ndim else float(array)
+
+    return read
+
+
+def _coverage(value: Any) -> Ints:
+    stations = np.asarray(_numbers(f"[0, {MAX_STATIONS})", 2)(value))
+    if np.any(stations % 1):
+        raise ValueError("stations are whole numbers")
+    if np.any(np.diff(np.sort(stations)) == 0):
+        raise ValueError("a row repeats a station")
+    return stations.astype(np.int64)
+
+
+class SliceHandoverConfig(Config):
+    """Link `m·N + n` is slice `n` of station `m`."""
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "small": {"n_stations": 2, "n_slices": 2, "n_users": 2, "max_background": 2},
+        "large": {"n_stations": 12, "n_slices": 3, "n_users": 24},
+    }
+
+    n_stations: int = whole(3, 2, MAX_STATIONS, "Base stations, M.", "reconstructed")
+    n_slices: int = whole(2, 1, 64, "Network slices, N.", "reconstructed")
+    n_users: int = whole(4, 1, 1_000_000, "Users that choose a link, K.", "reconstructed")
+    radio: float | Floats | None = custom(
+        None,
+        "a number in [0, 1e12], or a row for each station with one for each slice",
+        _numbers("[0, 1e12]", 0, 2),
+        "Radio capacity of each link; 0 where a slice is not deployed. "
+        "By default 12, 10 or 8 as (m + n) mod 3 is 0, 1 or 2.",
+        "reconstructed",
+    )
+    core: float | Floats | None = custom(
+        None,
+        "a number in (0, 1e12], or one for each slice",
+        _numbers("(0, 1e12]", 0, 1),
+        "What a slice's core network lets each of its links carry. By default 12, 10, 8, 12, ...",
+        "reconstructed",
+    )
+    coverage: Ints | None = custom(
+        None,
+        "a row of different stations for each user, all rows of one length",
+        _coverage,
+        "The stations in a user's reach, home first. By default k mod M and (k + 1) mod M.",
+        "reconstructed",
+    )
+    arrival_rate: float | Floats = custom(
+        0.1,
+        "a number in [0, 1e6], or one for each station",
+        _numbers("[0, 1e6]", 0, 1),
+        "λ, the mean number of background flows that join a link in a round.",
+        "reconstructed",
+    )
+    departure_rate: float | Floats = custom(
+        0.1,
+        "a number in [1e-9, 1e6], or one for each station",
+        _numbers("[1e-9, 1e6]", 0, 1),
+        "μ: a background flow outlasts a round with probability exp(−μ).",
+        "reconstructed",
+    )
+    max_background: int = whole(
+        3, 0, 1000, "B, the most background flows on a link.", "reconstructed"
+    )
+    handover_cost: float = real(1.0, "[0, 1e12]", "Kc, paid for changing link.", "reconstructed")
+    rss_noise_db: float = real(
+        2.0, "[0, 1000]", "Standard deviation of received signal strength, in dB.", "reconstructed"
+    )
+    reward_mode: str = choice(
+        "team", REWARD_MODES, "What a user is paid. The paper has only `team`.", "added"
+    )
+    max_cycles: int = max_cycles(100, "reconstructed")
+
+    def check(self) -> None:
+        for name, sizes in {
+            "radio": ("n_stations", "n_slices"),
+            "core": ("n_slices",),
+            "arrival_rate": ("n_stations",),
+            "departure_rate": ("n_stations",),
+            "coverage": ("n_users",),
+        }.items():
+            shape = np.shape(getattr(self, name))
+            if shape and shape[: len(sizes)] != tuple(getattr(self, size) for size in sizes):
+                wanted = " and ".join(f"{size}={getattr(self, size)}" for size in sizes)
+                raise ValueError(f"{name} has shape {shape}, which does not fit {wanted}")
+        for product, entries in {
+            "n_users × n_slices × the stations in a row of coverage": self.reach.size
+            * self.n_slices,
+            "n_stations × (max_background + 1)²": self.n_stations * (self.max_background + 1) ** 2,
+        }.items():
+            if entries > MAX_ENTRIES:
+                raise ValueError(f"{product} is {entries:,}; the limit is {MAX_ENTRIES:,}")
+        if self.reach.max() >= self.n_stations:
+            raise ValueError(
+                f"coverage names station {self.reach.max()}, "
+                f"but n_stations={self.n_stations} and they count from 0"
+            )
+        if (stranded := np.flatnonzero(~self.deployed.any(axis=1))).size:
+            raise ValueError(
+                f"radio is 0 on every link in the coverage of user_{stranded[0]}, "
+                f"stations {self.reach[stranded[0]].tolist()}"
+            )
+
+    @cached_property
+    def capacity(self) -> Floats:
+        """`(links,)`: the tighter of the radio's limit and the core's."""
+        m, n = np.indices((self.n_stations, self.n_slices))
+        radio = CAPACITY_CYCLE[(m + n) % 3] if self.radio is None else self.radio
+        core = CAPACITY_CYCLE[n % 3] if self.core is None else self.core
+        return np.broadcast_to(np.minimum(radio, core), m.shape).flatten()
+
+    @cached_property
+    def reach(self) -> Ints:
+        """`(users, stations in reach)`, home first: `coverage`, or else the ring."""
+        if self.coverage is not None:
+            return self.coverage
+        return (np.arange(self.n_users)[:, None] + np.arange(2)) % self.n_stations
+
+    @cached_property
+    def candidates(self) -> Ints:
+        """`(users, candidates)`: the link behind each action, in ascending order."""
+        links: Array = np.sort(self.reach)[..., None] * self.n_slices + np.arange(self.n_slices)
+        return links.reshape(self.n_users, -1)
+
+    @cached_property
+    def deployed(self) -> Bools:
+        """`(users, candidates)`: the action masks."""
+        return self.capacity[self.candidates] > 0
+
+    @cached_property
+    def usable_links(self) -> Ints:
+        """The deployed links in someone's reach. Traffic on the others affects nobody."""
+        return np.unique(self.candidates[self.deployed])

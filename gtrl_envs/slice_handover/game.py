@@ -1,0 +1,65 @@
+"""Slice handover, after Qin, Zhao and Feng (2020)."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from gymnasium import spaces
+
+from gtrl_envs.core.game import Game, Role
+from gtrl_envs.core.player import Seat
+from gtrl_envs.slice_handover.codecs import Central, Offers
+from gtrl_envs.slice_handover.config import SliceHandoverConfig
+from gtrl_envs.slice_handover.opponents import Bandwidth, Fixed, LazySaw, Rss, Saw
+from gtrl_envs.slice_handover.rules import Network
+from gtrl_envs.slice_handover.traffic import Traffic
+
+if TYPE_CHECKING:
+    from gtrl_envs.drawing.renderer import Renderer
+
+
+class SliceHandover(Game[SliceHandoverConfig]):
+    """Users share the slices of nearby stations, and pay for each handover."""
+
+    name = "slice_handover"
+    Config = SliceHandoverConfig
+    control = "user"
+    scripted: ClassVar[Mapping[str, Any]] = {
+        "user": {"fixed": Fixed, "rss": Rss, "bw": Bandwidth, "saw": Saw, "lazy_saw": LazySaw}
+    }
+    metrics: ClassVar[Mapping[str, Any]] = {"throughput": "sum", "handovers": "sum"}
+    render_fps = 4
+
+    @cached_property
+    def traffic(self) -> Traffic:
+        return Traffic.of(self.config)
+
+    def make_roles(self) -> list[Role]:
+        n_users, n_candidates = self.config.candidates.shape
+        user = Role(
+            name="user",
+            count=n_users,
+            observation_space=spaces.Box(0, 1, (2 * n_candidates,)),
+            action_space=spaces.Discrete(n_candidates),
+            masked=True,
+            opponent="lazy_saw",
+            centre_sees_state=True,
+        )
+        return [user]
+
+    def make_state_space(self) -> spaces.Box:
+        return spaces.Box(0, 1, (self.config.candidates.size + self.config.capacity.size,))
+
+    def make_world(self, n_worlds: int) -> Network:
+        return Network(self, n_worlds)
+
+    def make_codec(self, seat: Seat) -> Offers:
+        return Offers(seat)
+
+    def make_joint_codec(self, seat: Seat) -> Central:
+        return Central(seat)
+
+    def make_renderer(self) -> "Renderer":
+        from gtrl_envs.slice_handover.render import NetworkRenderer
+
+        return NetworkRenderer(self)

@@ -1,0 +1,84 @@
+"""Scripted users. Ties keep the current link, and then take the lowest."""
+
+from typing import Any
+
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.config import Config, real
+from gtrl_envs.core.game import Team
+from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.slice_handover.rules import current_of, offer_of
+
+#: Observations are float32, so a gain below this share of an offer is a tie.
+TIE = 1e-6
+
+
+@inlined
+def best_offer(team: Team, k: int, first: int, stop: int) -> int:
+    """The best of a range of the user's candidates, or -1 if none of them is deployed."""
+    best, top = -1, -1.0
+    for candidate in range(first, stop):
+        if team.mask[k, candidate] and offer_of(team, k, candidate) > top:
+            best, top = candidate, offer_of(team, k, candidate)
+    return best
+
+
+class Fixed(Player):
+    """Never hand over."""
+
+    @kernel
+    def act(self, world: Any) -> None:
+        for k in self.agents:
+            self.team.action[k, 0] = current_of(self.team, k)
+
+
+class Rss(Player):
+    """Move to the best offer of the station with the strongest signal."""
+
+    @kernel
+    def act(self, world: Any) -> None:
+        n = world.n_slices
+        for k in self.agents:
+            rss, current = world.user.info.rss_db[k], current_of(self.team, k)
+            strongest = serving = current // n
+            for station in range(len(rss)):
+                strongest = station if rss[station] > rss[strongest] else strongest
+            best = best_offer(self.team, k, strongest * n, (strongest + 1) * n)
+            self.team.action[k, 0] = current if strongest == serving or best < 0 else best
+
+
+class Saw(Player):
+    """Simple additive weighting: take the best offer, net of the handover cost."""
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        config = seat.game.config
+        self.cost = config.handover_cost / float(config.capacity.max())
+        self.alertness = 1.0
+
+    @kernel
+    def act(self, world: Any) -> None:
+        team = self.team
+        for k in self.agents:
+            current, best = current_of(team, k), best_offer(team, k, 0, world.n_candidates)
+            pays = offer_of(team, k, best) * (1 - TIE) - self.cost > offer_of(team, k, current)
+            team.action[k, 0] = best if pays and self.stream.uniform() < self.alertness else current
+
+
+class Bandwidth(Saw):
+    """Take the best offer, whatever the handover costs."""
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        self.cost, self.alertness = 0.0, 1.0
+
+
+class LazySawParams(Config):
+    probability: float = real(0.5, "[0, 1]", "Chance of making a move that pays.", "added")
+
+
+class LazySaw(Saw):
+    """Follow `saw` only some of the time, so that users do not all rush to one link."""
+
+    Params = LazySawParams
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        super().setup(seat, params)
+        self.alertness = params.probability

@@ -1,0 +1,227 @@
+"""Draws the stations in a ring around their users.
+
+Each link is a bar as long as its capacity, cut into one piece a flow. The coloured pieces are the
+users', so their total length is the throughput.
+"""
+
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Array, Floats, Ints
+from gtrl_envs.drawing.canvas import Canvas
+from gtrl_envs.drawing.charts import Chart, legend
+from gtrl_envs.drawing.palette import (
+    BLUE,
+    FAINT,
+    GREEN,
+    INK,
+    MUTED,
+    ORANGE,
+    PAPER,
+    PURPLE,
+    SKY,
+    STONE,
+    VERMILION,
+    WHITE,
+    YELLOW,
+)
+from gtrl_envs.drawing.renderer import Renderer
+from gtrl_envs.slice_handover.config import SliceHandoverConfig
+
+SLICE_COLOURS = (BLUE, GREEN, ORANGE, PURPLE, SKY, YELLOW)
+CENTRE, RIM = np.array([280.0, 280.0]), 240.0
+PANEL, PANEL_END = 612, 856
+#: Rounds that a handover stays in the picture, and that the charts span.
+AFTERGLOW, CHART_ROUNDS = 3, 100
+#: A bar with more flows than this shows two pieces: all its users, and the rest.
+MAX_PIECES = 8
+
+
+class Round(NamedTuple):
+    throughput: float
+    #: One row a handover: the user, the link it left and the link it took.
+    moves: Ints
+
+
+def _direction(angle: Floats) -> Floats:
+    return np.stack([np.cos(angle), np.sin(angle)], axis=-1)
+
+
+class Layout:
+    """Where everything stands. Arrays of points have a row for each station, link or user."""
+
+    def __init__(self, config: SliceHandoverConfig) -> None:
+        n_stations, n_slices = config.n_stations, config.n_slices
+        radius = float(np.interp(len(config.capacity), (6, 36), (122, 160)))
+        # Two stations sit left and right; any more start from the top.
+        angles = 2 * np.pi * np.arange(n_stations) / n_stations - np.pi / (1 + (n_stations > 2))
+        self.facing = _direction(angles)
+        self.stations = CENTRE + radius * self.facing
+        self.frontage = min(1.5 * radius * np.tan(np.pi / max(n_stations, 4)), 36.0 * n_slices)
+        self.bar_width = 0.68 * self.frontage / n_slices
+        along = self.frontage * ((np.arange(n_slices) + 0.5) / n_slices - 0.5)
+        offsets = along[:, None] * _direction(angles + np.pi / 2)[:, None]
+        self.ports = (self.stations[:, None] + offsets).reshape(-1, 2)
+        self.outward = self.facing.repeat(n_slices, axis=0)
+        self.port_radius = min(0.3 * self.bar_width, 5.0)
+        self.foot = 2 * self.port_radius + 3
+        self.lengths = (RIM - radius - self.foot) * (config.capacity / config.capacity.max())
+
+        orbit = radius - 62
+        self.users = CENTRE + orbit * _direction(self._user_angles(angles[config.reach]))
+        self.user_radius = float(np.clip(0.72 * np.pi * orbit / config.n_users, 1.0, 14.0))
+        self.wire = float(np.clip(self.user_radius / 4, 0.5, 3.0))
+
+    @staticmethod
+    def _user_angles(reach: Floats) -> Floats:
+        """Evenly spaced, in the order of the directions in which their stations lie."""
+        pulls = np.exp(1j * reach)
+        wanted = np.angle(pulls.sum(axis=1) + 0.1 * pulls[:, 0])  # home settles a tug of war
+        even = 2 * np.pi * wanted.argsort(stable=True).argsort() / len(wanted)
+        return np.asarray(even + np.angle(np.exp(1j * (wanted - even)).sum()))
+
+    def along_bar(self, links: Ints, share: Array | float, shift: Array | float = 0.0) -> Floats:
+        """The points `shift` pixels past this share of each link's bar."""
+        distance = self.foot + share * self.lengths[links] + shift
+        return np.asarray(self.ports[links] + distance[:, None] * self.outward[links])
+
+
+class NetworkRenderer(Renderer):
+    size = (880, 560)
+    memory = CHART_ROUNDS + 1
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        self.config = config = game.config
+        self.layout = Layout(config)
+        slices = np.arange(len(config.capacity)) % config.n_slices
+        self.colours = np.array(SLICE_COLOURS)[slices % len(SLICE_COLOURS)]
+        ceiling = np.sort(config.capacity[config.usable_links])[-config.n_users :].sum()
+        self.ceiling = float(f"{ceiling:.3g}")
+
+    def note(self, world: Any) -> Round:
+        users = np.flatnonzero(world.user.info.handover)
+        left, taken = (world.candidates[users, c[users]] for c in (world.previous, world.current))
+        moves = np.column_stack([users, left, taken])
+        return Round(float(world.info.throughput), moves)
+
+    def status(self, world: Any) -> str:
+        return (
+            f"round {world.t}   throughput {world.info.throughput:,.1f}   "
+            f"handovers {world.handovers}   team reward {world.info.team_reward:,.1f}"
+        )
+
+    def draw_background(self, canvas: Canvas, world: Any) -> None:
+        layout, config = self.layout, self.config
+        users = layout.users.repeat(config.reach.shape[1], axis=0)
+        canvas.lines(users, layout.stations[config.reach.ravel()], 1, STONE, 0.55)
+        ends = (
+            layout.ports[:: config.n_slices],
+            layout.ports[config.n_slices - 1 :: config.n_slices],
+        )
+        canvas.lines(*ends, 3.2 * layout.port_radius, INK)
+        links = np.flatnonzero(config.capacity)
+        self._pieces(canvas, links, 0.0, 1.0, FAINT, margin=-1.5)
+        self._name_stations(canvas)
+        self._explain(canvas)
+
+    def _name_stations(self, canvas: Canvas) -> None:
+        n_stations = self.config.n_stations
+        spots = CENTRE + (RIM + 20) * self.layout.facing
+        masts = n_stations <= 24
+        for station in range(0, n_stations, -(-n_stations // 40)):
+            canvas.text(str(station), spots[station] + (9 * masts, 1), 13, INK, "center")
+        if masts:
+            _draw_masts(canvas, spots - (9, 0))
+
+    def _explain(self, canvas: Canvas) -> None:
+        n_slices, n_colours = self.config.n_slices, len(SLICE_COLOURS)
+        more = "…" * (n_slices > n_colours)
+        named = [(f"slice {n}{more}", c) for n, c in enumerate(SLICE_COLOURS[:n_slices])]
+        left, y = PANEL - 30, 384
+        for first in range(0, len(named), 3):
+            legend(canvas, (left, y), dict(named[first : first + 3]))
+            y += 22
+        legend(canvas, (left, y), {"background flow": STONE, "handover": VERMILION})
+        _draw_masts(canvas, np.array([[left + 5.0, y + 24]]))
+        canvas.text("station", (left + 18, y + 24), 12)
+        canvas.discs((left + 92, y + 24), 8, BLUE)
+        canvas.text("k", (left + 92, y + 24), 11, WHITE, "center")
+        canvas.text("user", (left + 105, y + 24), 12)
+        canvas.lines((left + 152, y + 24), (left + 172, y + 24), 1, STONE)
+        canvas.text("in reach", (left + 178, y + 24), 12)
+        canvas.text("A bar is one link's capacity, shared", (left, y + 56), 12, MUTED)
+        canvas.text("equally among the flows on it.", (left, y + 73), 12, MUTED)
+
+    def draw(self, canvas: Canvas, world: Any) -> None:
+        layout = self.layout
+        links = world.candidates[np.arange(world.n_users), world.current]
+        self._draw_loads(canvas, world.attached, world.background)
+        canvas.lines(layout.users, layout.ports[links], layout.wire, self.colours[links])
+        for t, played in islice(reversed(self.history), AFTERGLOW):
+            if (age := world.t - t) < AFTERGLOW:
+                self._draw_handovers(canvas, played.moves, 0.4**age)
+        deployed = world.capacity > 0
+        canvas.discs(layout.ports[deployed], layout.port_radius, self.colours[deployed])
+        canvas.discs(layout.users, layout.user_radius * 1.1, PAPER)
+        canvas.discs(layout.users, layout.user_radius, self.colours[links])
+        if layout.user_radius >= 7.5:
+            for k, spot in enumerate(layout.users):
+                canvas.text(str(k), spot, round(1.1 * layout.user_radius), WHITE, "center")
+        self._draw_charts(canvas, int(world.t))
+
+    def _draw_loads(self, canvas: Canvas, attached: Ints, background: Ints) -> None:
+        load = (attached + background) * (self.config.capacity > 0)
+        links, flow = np.nonzero(np.arange(MAX_PIECES) < (load * (load <= MAX_PIECES))[:, None])
+        colours = np.where((flow < attached[links])[:, None], self.colours[links], STONE)
+        self._pieces(canvas, links, flow / load[links], (flow + 1) / load[links], colours)
+        crowded = np.flatnonzero(load > MAX_PIECES)
+        split = attached[crowded] / load[crowded]
+        self._pieces(canvas, crowded, 0.0, split, self.colours[crowded])
+        self._pieces(canvas, crowded, split, 1.0, STONE)
+
+    def _pieces(
+        self, canvas: Canvas, links: Ints, start: Any, stop: Any, colour: Any, margin: float = 0.7
+    ) -> None:
+        """Rounded stretches of these links' bars, between two shares of their length."""
+        layout = self.layout
+        length = (stop - start) * layout.lengths[links]
+        radius = np.minimum(layout.bar_width, length) / 2
+        ends = layout.along_bar(links, start, radius), layout.along_bar(links, stop, -radius)
+        width = 2 * np.maximum(radius - margin * min(layout.bar_width / 6, 1), 0.4)
+        canvas.lines(*ends, width, colour, length > 0)
+
+    def _draw_handovers(self, canvas: Canvas, moves: Ints, alpha: float) -> None:
+        """A ring round the user, and an arrow that bends past it from its old link to its new."""
+        layout = self.layout
+        user, left, taken = layout.users[moves[:, 0]], *layout.ports[moves[:, 1:].T]
+        canvas.discs(user, layout.user_radius * 1.3, VERMILION, alpha, outline=layout.wire)
+        s = np.linspace(0.04, 0.93, 15)[:, None, None]
+        curve = (1 - s) ** 2 * left + 2 * s * (1 - s) * user + s**2 * taken
+        canvas.lines(curve[:-1], curve[1:], 0.8 * layout.wire, VERMILION, alpha)
+        backwards = np.arctan2(*(curve[-2] - curve[-1]).T[::-1])
+        for barb in (-0.5, 0.5):
+            tail = curve[-1] + 4 * layout.wire * _direction(backwards + barb)
+            canvas.lines(curve[-1], tail, 0.8 * layout.wire, VERMILION, alpha)
+
+    def _draw_charts(self, canvas: Canvas, now: int) -> None:
+        first = max(now - CHART_ROUNDS, 0)
+        span = first, first + min(CHART_ROUNDS, max(self.config.max_cycles, now))
+        rounds = [(t, r.throughput, len(r.moves)) for t, r in self.history if t > first]
+        t, throughput, handovers = np.reshape(rounds, (-1, 3)).T
+        rates = Chart((PANEL, 44, PANEL_END, 190), span, (0, self.ceiling))
+        rates.frame(canvas, "Throughput", [0, self.ceiling / 2, self.ceiling])
+        rates.curve(canvas, t, throughput, INK)
+        most = max(handovers.max(initial=0), min(self.config.n_users, 4))
+        moves = Chart((PANEL, 236, PANEL_END, 330), span, (0, most))
+        moves.frame(canvas, "Handovers in each round", [0, most], span)
+        canvas.lines(moves.at(t, 0), moves.at(t, handovers), 1.8, VERMILION, handovers > 0)
+
+
+def _draw_masts(canvas: Canvas, spots: Floats) -> None:
+    for start, end in (((0, -4), (-4, 8)), ((0, -4), (4, 8)), ((-2.5, 4), (2.5, 4))):
+        canvas.lines(spots + start, spots + end, 1.3, INK)
+    canvas.discs(spots - (0, 5), 2, INK)
+    canvas.discs(spots - (0, 5), 5, MUTED, outline=1)
