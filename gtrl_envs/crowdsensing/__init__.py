@@ -1,0 +1,1 @@
+"""Crowdsensing: a server posts a price for each level of accuracy, and users answer it."""

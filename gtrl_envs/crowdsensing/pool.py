@@ -1,0 +1,125 @@
+"""A pool of users, and what a menu of prices is worth once they all respond to it.
+
+Kernels count money in ticks. `Pool.of` and `Outcome` speak in ordinary units.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gtrl_envs.core.arrays import Array, Floats, Ints
+from gtrl_envs.core.compiler import entry, inlined, kernel
+from gtrl_envs.core.struct import Struct
+from gtrl_envs.crowdsensing.config import LINEAR_FINE, TICKS, CrowdsensingConfig
+
+#: A user's action is `ABSTAIN`, or `FAKE + level`. A fake is a report of level 0.
+ABSTAIN, FAKE = 0, 1
+
+
+class Outcome(NamedTuple):
+    """A menu, and what comes of it when every user is polled and responds best."""
+
+    prices: Floats
+    #: J, the server's expected reward.
+    value: float
+    #: T, the sum of true levels.
+    total: int
+    #: F, the number of fakes.
+    fakes: int
+
+
+class Pool(Struct):
+    """The users' costs, `(users, levels)` with faking as level 0, and the server's terms."""
+
+    def __init__(self, config: CrowdsensingConfig, n_worlds: int, n_users: int) -> None:
+        super().__init__(n_worlds)
+        self.config = config
+        self.top = config.n_levels
+        self.worth = config.worth * TICKS
+        self.floors, self.ceilings, self.offsets = config.floors, config.ceilings, config.offsets
+        self.target = float(config.wanted)
+        self.shortfall_penalty = config.shortfall_penalty * TICKS
+        self.fake_damage = config.fake_damage * TICKS
+        self.costs = self.each((n_users, self.top + 1), np.int32)
+        self.present = self.each(n_users, bool)
+
+    @classmethod
+    def of(cls, config: CrowdsensingConfig, costs: ArrayLike) -> Self:
+        """One pool, from a row of costs for each user. Users without a row count as absent."""
+        return cls.of_ticks(config, config.costs(costs, len(np.atleast_1d(costs))))
+
+    @classmethod
+    def of_ticks(cls, config: CrowdsensingConfig, costs: Array) -> Self:
+        pool = cls(config, 1, len(costs))
+        pool.costs, pool.present = costs, True
+        return pool
+
+    def pick(self, world: int) -> Self:
+        """A pool of its own for the users now present in one world."""
+        return self.of_ticks(self.config, self.costs[world, self.present[world]])
+
+    def outcome(self, prices: ArrayLike) -> Outcome:
+        menu = self.config.menu(prices)
+        value, total, fakes = _appraise(self, menu)
+        return Outcome(menu / TICKS, value / TICKS, total, fakes)
+
+    def linear_menu(self, price: float) -> Floats:
+        """The linear menu whose top level pays `price`."""
+        menu = np.zeros_like(self.floors)
+        _fill_linear(self, self.config.top_price(price, "price"), menu)
+        return menu / TICKS
+
+    @inlined
+    def linear_price(self, x: int, level: int) -> int:
+        """A level's price in the linear menu whose top level pays `x`."""
+        return max(x + int(self.offsets[level]), 0) if level else LINEAR_FINE
+
+    @inlined
+    def best_response(self, user: int, prices: Ints) -> int:
+        """The action of greatest expected margin. Ties take the lowest."""
+        action, best = ABSTAIN, 0
+        for level in range(self.top + 1):
+            margin = prices[level] - self.costs[user, level]
+            action = FAKE + level if margin > best else action
+            best = max(best, margin)
+        return action
+
+    @inlined
+    def profit(self, level: int, price: int) -> float:
+        """What the server expects of one report, any shortfall aside."""
+        return float(self.worth[level] - price - (0.0 if level else self.fake_damage))
+
+    @inlined
+    def shortfall_cost(self, total: float, target: float) -> float:
+        return self.shortfall_penalty * max(target - total, 0.0)
+
+    @kernel
+    def appraise(self, prices: Ints) -> tuple[float, int, int]:
+        """J, T and F."""
+        profit, total, fakes = 0.0, 0, 0
+        for user in range(len(self.present)):
+            action = self.best_response(user, prices) * self.present[user]
+            level = max(action - FAKE, 0)
+            profit += self.profit(level, prices[level]) * (action != ABSTAIN)
+            total += level
+            fakes += action == FAKE
+        return profit - self.shortfall_cost(total, self.target), total, fakes
+
+    @kernel
+    def copy_from(self, other: "Pool") -> None:
+        for user in range(len(self.present)):
+            self.present[user] = other.present[user]
+            for level in range(self.top + 1):
+                self.costs[user, level] = other.costs[user, level]
+
+
+@entry
+def _appraise(pool: Pool, prices: Ints) -> tuple[float, int, int]:
+    return pool.appraise(prices)
+
+
+@entry
+def _fill_linear(pool: Pool, x: int, prices: Ints) -> None:
+    for level in range(len(prices)):
+        prices[level] = pool.linear_price(x, level)
