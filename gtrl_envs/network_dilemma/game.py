@@ -1,0 +1,84 @@
+"""The network dilemma's roles, spaces and graph."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from gtrl_envs.core.codec import Codec, Digits
+from gtrl_envs.core.game import Game, Role
+from gtrl_envs.core.player import Seat
+from gtrl_envs.core.struct import Transient
+from gtrl_envs.network_dilemma.config import DilemmaConfig
+from gtrl_envs.network_dilemma.generators import generate
+from gtrl_envs.network_dilemma.opponents import SCRIPTED
+from gtrl_envs.network_dilemma.rules import ACTION, Outcomes, Population
+
+if TYPE_CHECKING:
+    from gtrl_envs.drawing.renderer import Renderer
+
+
+class NetworkDilemma(Game[DilemmaConfig], Transient):
+    """The nodes of a network cooperate with their neighbours, or defect."""
+
+    name = "network_dilemma"
+    Config = DilemmaConfig
+    control = "node_0"
+    scripted: ClassVar[Mapping[str, Any]] = {"node": SCRIPTED}
+    metrics: ClassVar[Mapping[str, Any]] = {"cooperation": "mean", "payoff": "mean"}
+    render_fps = 12
+
+    def __init__(self, config: DilemmaConfig) -> None:
+        recipe = config.n_nodes, config.mean_degree, config.rewire, config.graph_seed
+        given = config.network
+        self.network = generate(given, *recipe) if isinstance(given, str) else given
+        #: Each node's number of partners, k.
+        self.degree = self.network.degree + config.self_interaction
+        self.outcomes = Outcomes.of(config, self.degree)
+        super().__init__(config)
+
+    @property
+    def labels(self) -> Sequence[Hashable]:
+        """`labels[i]` is the name in `graph` of the agent `node_i`."""
+        return self.network.labels
+
+    @cached_property
+    def graph(self) -> Any:
+        """The network as a NetworkX graph. Changing it does not change the game."""
+        return self.network.to_networkx()
+
+    def make_roles(self) -> list[Role]:
+        n_counts = int(self.degree.max()) + 1
+        node = Role(
+            name="node",
+            count=self.network.n_nodes,
+            observation_space=spaces.MultiDiscrete([2, n_counts, n_counts]),
+            action_space=spaces.Discrete(2),
+            opponent="conditional",
+        )
+        return [node]
+
+    def make_state_space(self) -> spaces.Box:
+        n, payoff = self.network.n_nodes, self.outcomes.payoff
+        low, high = [0.0, min(payoff.min(), 0.0)], [1.0, max(payoff.max(), 1.0)]
+        return spaces.Box(np.repeat(low, n), np.repeat(high, n), dtype=np.float64)
+
+    def make_world(self, n_worlds: int) -> Population:
+        return Population(self, n_worlds)
+
+    def make_renderer(self) -> "Renderer":
+        from gtrl_envs.network_dilemma.render import DilemmaRenderer
+
+        return DilemmaRenderer(self)
+
+    def make_codec(self, seat: Seat) -> Codec:
+        return Digits(seat, [ACTION])
+
+    def check_seat(self, seat: Seat) -> None:
+        if len(seat.agents) == 1 and not self.degree[node := seat.agents[0]]:
+            raise ValueError(
+                f"node_{node} is isolated, so nothing it does earns anything; control another, "
+                f"such as control='node_{np.argmax(self.degree > 0)}', or change the network"
+            )

@@ -1,0 +1,144 @@
+"""The network, coloured by action, beside its curves of cooperation and payoff."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Array
+from gtrl_envs.drawing import palette
+from gtrl_envs.drawing.canvas import Canvas
+from gtrl_envs.drawing.charts import Chart, legend
+from gtrl_envs.drawing.renderer import Renderer
+from gtrl_envs.network_dilemma import layout
+from gtrl_envs.network_dilemma.generators import LATTICES
+
+#: In the order of `action + 2 * switched`.
+KINDS = {
+    "cooperates": palette.BLUE,
+    "defects": palette.VERMILION,
+    "turned cooperator": palette.SKY,
+    "turned defector": palette.mix(palette.ORANGE, palette.YELLOW, 0.35),
+}
+COLOURS = np.array([*KINDS.values(), palette.PAPER], np.uint8)
+LEFT, TOP, SIDE = 20, 20, 500
+CHART_LEFT, CHART_RIGHT = 584, 852
+#: Beyond these, a node or an edge would be lost among the others.
+MAX_DISCS, MAX_LINES, MAX_TILES = 20_000, 2_500, 1_600
+TITLES = {
+    "ba": "Scale-free network",
+    "er": "Random network",
+    "ws": "Small-world network",
+    "lattice": "Square lattice",
+    "moore": "Moore lattice",
+    "ring": "Ring",
+}
+
+
+class Cells:
+    """Nodes as the cells of a square, row by row."""
+
+    def __init__(self, n_nodes: int) -> None:
+        self.side = math.isqrt(n_nodes - 1) + 1
+        self.remark = ""
+
+    def draw_background(self, canvas: Canvas) -> None:
+        """Cells show no edges."""
+
+    def draw(self, canvas: Canvas, kinds: Array) -> None:
+        side = self.side
+        if len(kinds) <= MAX_TILES:
+            pitch = SIDE / side
+            corners = np.stack(np.divmod(np.arange(len(kinds)), side)[::-1], axis=1) * pitch
+            boxes = np.hstack([corners + 0.04 * pitch, corners + 0.96 * pitch]) + [LEFT, TOP] * 2
+            canvas.boxes(boxes, COLOURS[kinds], rounding=0.14 * pitch)
+            return
+        grid = np.pad(kinds, (0, side**2 - len(kinds)), constant_values=len(KINDS))
+        stride = max(side // SIDE, 1)
+        pixels = COLOURS.take(grid.reshape(side, side)[::stride, ::stride], axis=0)
+        canvas.image(pixels, (LEFT, TOP, LEFT + SIDE, TOP + SIDE))
+
+
+class Discs:
+    """Nodes as discs that grow with their degree, over the edges."""
+
+    def __init__(self, game: Any) -> None:
+        network = game.network
+        on_ring = game.config.network in ("ring", "ws")
+        places = layout.along_ring(network.n_nodes) if on_ring else layout.by_closeness(network)
+        largest = min(0.5 * places.spacing * SIDE / (2 + places.spacing), 16)
+        self.centres = places.points * (SIDE / 2 - largest) + (LEFT + SIDE / 2, TOP + SIDE / 2)
+        self.edges = network.edges() if network.n_edges <= MAX_LINES else np.zeros((0, 2), int)
+        self.remark = "" if len(self.edges) else "edges not drawn"
+        smallest = min(max(0.35 * largest, 3.0), largest)
+        weight = np.sqrt(network.degree / network.degree.max())
+        self.radii = smallest + (largest - smallest) * weight
+
+    def draw_background(self, canvas: Canvas) -> None:
+        if len(self.edges):
+            alpha = min(12 / math.sqrt(len(self.edges)), 0.8)
+            starts, ends = self.centres[self.edges.T]
+            canvas.lines(starts, ends, 1.0, palette.MUTED, 0.7 * alpha)
+
+    def draw(self, canvas: Canvas, kinds: Array) -> None:
+        canvas.discs(self.centres, self.radii, COLOURS[kinds])
+
+
+class DilemmaRenderer(Renderer):
+    size = (880, 560)
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        n = game.network.n_nodes
+        self.nodes: Cells | Discs
+        if game.config.network in LATTICES:
+            self.nodes = Cells(n)
+        elif n > MAX_DISCS:
+            self.nodes = Cells(n)
+            self.nodes.remark = "nodes in their order, row by row"
+        else:
+            self.nodes = Discs(game)
+        extremes = np.array([min(*game.config.matrix, 0), max(*game.config.matrix, 0)])
+        low, high = (float(f"{bound:.2g}") for bound in extremes * game.degree.mean())
+        self.payoff_range = low, high if high > low else low + 1
+
+    def note(self, world: Any) -> tuple[float, float]:
+        return float(world.info.cooperation_rate), float(world.node.info.payoff.mean())
+
+    def draw_background(self, canvas: Canvas, world: Any) -> None:
+        config, network = self.game.config, self.game.network
+        self.nodes.draw_background(canvas)
+        legend(canvas, (LEFT, TOP + SIDE + 21), KINDS)
+        left = CHART_LEFT - 36
+        canvas.text(TITLES.get(config.network, "Network"), (left, TOP + 10), 18)
+        extent = f"{network.n_nodes:,} nodes, {network.n_edges:,} edges"
+        stakes = "R, S, T, P = " + ", ".join(f"{payoff:.3g}" for payoff in config.matrix)
+        for k, words in enumerate(filter(None, [extent, stakes, self.nodes.remark])):
+            canvas.text(words, (left, TOP + 36 + 18 * k), 12, palette.MUTED)
+        canvas.text("round", ((CHART_LEFT + CHART_RIGHT) / 2, 541), 12, palette.MUTED, "center")
+
+    def draw(self, canvas: Canvas, world: Any) -> None:
+        self.nodes.draw(canvas, world.played + 2 * world.switched.view(np.uint8))
+        rounds = [t for t, _ in self.history]
+        cooperation, payoff = zip(*(note for _, note in self.history), strict=True)
+        first, last = span = self._span(int(world.t), world.max_cycles)
+        ticks = [first, (first + last) // 2, last]
+        low, high = self.payoff_range
+        upper = Chart((CHART_LEFT, 140, CHART_RIGHT, 330), span, (0, 1))
+        upper.frame(canvas, "Share of cooperators", [0, 0.25, 0.5, 0.75, 1], ticks)
+        lower = Chart((CHART_LEFT, 388, CHART_RIGHT, 508), span, (low, high))
+        lower.frame(canvas, "Mean payoff", [low, (low + high) / 2, high], ticks)
+        shown = slice(np.searchsorted(rounds, first), None)
+        upper.curve(canvas, rounds[shown], cooperation[shown], palette.BLUE)
+        lower.curve(canvas, rounds[shown], payoff[shown], palette.GREEN)
+
+    def _span(self, t: int, max_cycles: int) -> tuple[int, int]:
+        """The rounds on the axis. It grows in steps with the episode, and then slides."""
+        for last in (50, 100, 200, 500, 1000, self.memory):
+            if t <= last:
+                return 0, min(last, max(max_cycles, t))
+        last = 500 * math.ceil(t / 500)
+        return last - self.memory, last
+
+    def status(self, world: Any) -> str:
+        return f"round {world.t:,}   cooperation {world.info.cooperation_rate:.0%}"
