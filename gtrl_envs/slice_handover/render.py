@@ -31,10 +31,11 @@ from gtrl_envs.drawing.renderer import Renderer
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 
 SLICE_COLOURS = (BLUE, GREEN, ORANGE, PURPLE, SKY, YELLOW)
-CENTRE, RIM = np.array([280.0, 280.0]), 240.0
+#: The middle of the network's picture, and half its side, without the stations' names.
+CENTRE, EXTENT = np.array([284.0, 280.0]), 240.0
 PANEL, PANEL_END = 612, 856
 #: Rounds that a handover stays in the picture, and that the charts span.
-AFTERGLOW, CHART_ROUNDS = 3, 100
+AFTERGLOW, CHART_ROUNDS = 2, 100
 #: A bar with more flows than this shows two pieces: all its users, and the rest.
 MAX_PIECES = 8
 
@@ -54,12 +55,16 @@ class Layout:
 
     def __init__(self, config: SliceHandoverConfig) -> None:
         n_stations, n_slices = config.n_stations, config.n_slices
-        radius = float(np.interp(len(config.capacity), (6, 36), (122, 160)))
         # Two stations sit left and right; any more start from the top.
         angles = 2 * np.pi * np.arange(n_stations) / n_stations - np.pi / (1 + (n_stations > 2))
         self.facing = _direction(angles)
-        self.stations = CENTRE + radius * self.facing
-        self.frontage = min(1.5 * radius * np.tan(np.pi / max(n_stations, 4)), 36.0 * n_slices)
+        low, high = self.facing.min(axis=0), self.facing.max(axis=0)
+        rim = 2 * EXTENT / (high - low).max()
+        centre = CENTRE - rim * (low + high) / 2
+        radius = rim * float(np.interp(len(config.capacity), (6, 36), (0.56, 0.67)))
+        self.stations = centre + radius * self.facing
+        self.names = centre + (rim + 20) * self.facing
+        self.frontage = min(1.5 * radius * np.tan(np.pi / max(n_stations, 4)), 44.0 * n_slices)
         self.bar_width = 0.68 * self.frontage / n_slices
         along = self.frontage * ((np.arange(n_slices) + 0.5) / n_slices - 0.5)
         offsets = along[:, None] * _direction(angles + np.pi / 2)[:, None]
@@ -67,10 +72,10 @@ class Layout:
         self.outward = self.facing.repeat(n_slices, axis=0)
         self.port_radius = min(0.3 * self.bar_width, 5.0)
         self.foot = 2 * self.port_radius + 3
-        self.lengths = (RIM - radius - self.foot) * (config.capacity / config.capacity.max())
+        self.lengths = (rim - radius - self.foot) * (config.capacity / config.capacity.max())
 
-        orbit = radius - 62
-        self.users = CENTRE + orbit * _direction(self._user_angles(angles[config.reach]))
+        orbit = 0.62 * radius
+        self.users = centre + orbit * _direction(self._user_angles(angles[config.reach]))
         self.user_radius = float(np.clip(0.72 * np.pi * orbit / config.n_users, 1.0, 14.0))
         self.wire = float(np.clip(self.user_radius / 4, 0.5, 3.0))
 
@@ -78,7 +83,7 @@ class Layout:
     def _user_angles(reach: Floats) -> Floats:
         """Evenly spaced, in the order of the directions in which their stations lie."""
         pulls = np.exp(1j * reach)
-        wanted = np.angle(pulls.sum(axis=1) + 0.1 * pulls[:, 0])  # home settles a tug of war
+        wanted = np.angle(pulls.sum(axis=1) + 0.01j * pulls[:, 0])  # aside, if pulls cancel
         even = 2 * np.pi * wanted.argsort(stable=True).argsort() / len(wanted)
         return np.asarray(even + np.angle(np.exp(1j * (wanted - even)).sum()))
 
@@ -128,8 +133,7 @@ class NetworkRenderer(Renderer):
         self._explain(canvas)
 
     def _name_stations(self, canvas: Canvas) -> None:
-        n_stations = self.config.n_stations
-        spots = CENTRE + (RIM + 20) * self.layout.facing
+        n_stations, spots = self.config.n_stations, self.layout.names
         masts = n_stations <= 24
         for station in range(0, n_stations, -(-n_stations // 40)):
             canvas.text(str(station), spots[station] + (9 * masts, 1), 13, INK, "center")
@@ -138,9 +142,8 @@ class NetworkRenderer(Renderer):
 
     def _explain(self, canvas: Canvas) -> None:
         n_slices, n_colours = self.config.n_slices, len(SLICE_COLOURS)
-        more = "…" * (n_slices > n_colours)
-        named = [(f"slice {n}{more}", c) for n, c in enumerate(SLICE_COLOURS[:n_slices])]
-        left, y = PANEL - 30, 384
+        named = [(f"slice {n}", c) for n, c in enumerate(SLICE_COLOURS[:n_slices])]
+        left, y = PANEL - 24, 412
         for first in range(0, len(named), 3):
             legend(canvas, (left, y), dict(named[first : first + 3]))
             y += 22
@@ -153,7 +156,8 @@ class NetworkRenderer(Renderer):
         canvas.lines((left + 152, y + 24), (left + 172, y + 24), 1, STONE)
         canvas.text("in reach", (left + 178, y + 24), 12)
         canvas.text("A bar is one link's capacity, shared", (left, y + 56), 12, MUTED)
-        canvas.text("equally among the flows on it.", (left, y + 73), 12, MUTED)
+        again = " Colours repeat." * (n_slices > n_colours)
+        canvas.text(f"equally among its flows.{again}", (left, y + 73), 12, MUTED)
 
     def draw(self, canvas: Canvas, world: Any) -> None:
         layout = self.layout
@@ -162,7 +166,7 @@ class NetworkRenderer(Renderer):
         canvas.lines(layout.users, layout.ports[links], layout.wire, self.colours[links])
         for t, played in islice(reversed(self.history), AFTERGLOW):
             if (age := world.t - t) < AFTERGLOW:
-                self._draw_handovers(canvas, played.moves, 0.4**age)
+                self._draw_handovers(canvas, played.moves, 0.35**age)
         deployed = world.capacity > 0
         canvas.discs(layout.ports[deployed], layout.port_radius, self.colours[deployed])
         canvas.discs(layout.users, layout.user_radius * 1.1, PAPER)
@@ -194,28 +198,29 @@ class NetworkRenderer(Renderer):
         canvas.lines(*ends, width, colour, length > 0)
 
     def _draw_handovers(self, canvas: Canvas, moves: Ints, alpha: float) -> None:
-        """A ring round the user, and an arrow that bends past it from its old link to its new."""
+        """A ring round the user, dashes to the link that it left, and an arrow to its new one."""
         layout = self.layout
-        user, left, taken = layout.users[moves[:, 0]], *layout.ports[moves[:, 1:].T]
+        user, (left, taken) = layout.users[moves[:, 0]], layout.ports[moves[:, 1:].T]
+        cuts = user + np.linspace(0, 1, 14)[:, None, None] * (left - user)
+        canvas.lines(cuts[::2], cuts[1::2], 0.6 * layout.wire, VERMILION, alpha)
+        backwards = np.arctan2(*(user - taken).T[::-1])
+        tip = taken + 2 * layout.port_radius * _direction(backwards)
+        canvas.lines(user, tip, 1.2 * layout.wire, VERMILION, alpha)
+        for barb in (-0.45, 0.45):
+            tail = tip + 4 * layout.wire * _direction(backwards + barb)
+            canvas.lines(tip, tail, 1.2 * layout.wire, VERMILION, alpha)
         canvas.discs(user, layout.user_radius * 1.3, VERMILION, alpha, outline=layout.wire)
-        s = np.linspace(0.04, 0.93, 15)[:, None, None]
-        curve = (1 - s) ** 2 * left + 2 * s * (1 - s) * user + s**2 * taken
-        canvas.lines(curve[:-1], curve[1:], 0.8 * layout.wire, VERMILION, alpha)
-        backwards = np.arctan2(*(curve[-2] - curve[-1]).T[::-1])
-        for barb in (-0.5, 0.5):
-            tail = curve[-1] + 4 * layout.wire * _direction(backwards + barb)
-            canvas.lines(curve[-1], tail, 0.8 * layout.wire, VERMILION, alpha)
 
     def _draw_charts(self, canvas: Canvas, now: int) -> None:
         first = max(now - CHART_ROUNDS, 0)
         span = first, first + min(CHART_ROUNDS, max(self.config.max_cycles, now))
         rounds = [(t, r.throughput, len(r.moves)) for t, r in self.history if t > first]
         t, throughput, handovers = np.reshape(rounds, (-1, 3)).T
-        rates = Chart((PANEL, 44, PANEL_END, 190), span, (0, self.ceiling))
+        rates = Chart((PANEL, 44, PANEL_END, 214), span, (0, self.ceiling))
         rates.frame(canvas, "Throughput", [0, self.ceiling / 2, self.ceiling])
         rates.curve(canvas, t, throughput, INK)
         most = max(handovers.max(initial=0), min(self.config.n_users, 4))
-        moves = Chart((PANEL, 236, PANEL_END, 330), span, (0, most))
+        moves = Chart((PANEL, 260, PANEL_END, 364), span, (0, most))
         moves.frame(canvas, "Handovers in each round", [0, most], span)
         canvas.lines(moves.at(t, 0), moves.at(t, handovers), 1.8, VERMILION, handovers > 0)
 
