@@ -9,18 +9,21 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Hashable, Iterable, Iterator
+from decimal import Decimal
 from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from gtrl_envs.core.arrays import Ints
+from gtrl_envs.core.arrays import Bools, Ints
 from gtrl_envs.network_dilemma.network import MAX_EDGES, Network, distinct_arcs, warn
 
 #: The lines from which the delimiter and the header are told.
 SAMPLE = 500
 #: Without a header, the two ends may be followed by as much as a weight and a time.
 MAX_UNNAMED_COLUMNS = 4
+#: A column with more odd names than this is taken to mix words and numbers on purpose.
+MAX_STRAYS = 3
 END_NAMES = [
     ("source", "target"),
     ("source", "destination"),
@@ -30,10 +33,14 @@ END_NAMES = [
     ("src", "dest"),
     ("sender", "receiver"),
 ]
+MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 NAME_COLUMNS = "put a header above the edges that calls their ends source and target"
 
 _is_number = re.compile(r"[+-]?\d+([.,]\d+)*([eE][+-]?\d+)?").fullmatch
 _is_whole = re.compile(r"0|-?[1-9][0-9]*").fullmatch
+_is_grouped = re.compile(r"[1-9][0-9]{0,2}([., '][0-9]{3})+").fullmatch
+#: How pandas and NumPy write node numbers that they hold as floats.
+_is_float = re.compile(r"(0|[1-9]\d*)(\.0+|(\.\d+)?[eE]\+\d\d)").fullmatch
 #: Two numbers apart, or the attributes with which NetworkX ends a line.
 _is_spaced = re.compile(r"\s*\d+\s+\d+(\s.*)?|.* \{.*\}").fullmatch
 
@@ -43,7 +50,8 @@ class Row(NamedTuple):
     cells: list[str]
 
     def fault(self, problem: str) -> ValueError:
-        return ValueError(f"line {self.line} ({' | '.join(self.cells)[:60]}) {problem}")
+        shown = " ".join(" | ".join(self.cells).split())[:60]
+        return ValueError(f"line {self.line} ({shown}) {problem}")
 
     @property
     def n_filled(self) -> int:
@@ -53,8 +61,25 @@ class Row(NamedTuple):
 class Layout(NamedTuple):
     #: The rows above the edges. The last of them is the header, if there is one.
     preamble: list[Row]
-    ends: tuple[int, int]
-    has_header: bool
+    ends: tuple[int, int] = (0, 1)
+    has_header: bool = False
+    #: Whether the header says which columns are the ends.
+    named: bool = False
+
+    @property
+    def header(self) -> list[str]:
+        return self.preamble[-1].cells if self.has_header else []
+
+
+class Listing(NamedTuple):
+    """The rows that were taken for edges."""
+
+    names: list[str]
+    arcs: Ints  # (rows, 2) indices into `names`
+    lines: Ints  # (rows,)
+
+    def row(self, k: int) -> Row:
+        return Row(int(self.lines[k]), [self.names[end] for end in self.arcs[k]])
 
 
 def read_edge_list(file: Iterable[str]) -> Network:
@@ -71,9 +96,11 @@ def read_edge_list(file: Iterable[str]) -> Network:
     if not body:
         raise ValueError("it has no edges: each row must name two nodes")
     _check_columns(layout, body, delimiter)
-    names, arcs, last = _collect(chain(body, rows), layout, len(body[0].cells), delimiter)
-    _check_outer_rows(layout, body[0], last, names, arcs)
-    network = Network(_labels(list(names)), arcs)
+    names, arcs, _ = listing = _collect(chain(body, rows), layout, len(body[0].cells), delimiter)
+    numeric = np.array([bool(_is_number(name)) for name in names])
+    _check_top(layout, listing, numeric)
+    _check_strays(listing, numeric)
+    network = Network(_labels(names), arcs)
     n_arcs = len(distinct_arcs(arcs[arcs[:, 0] != arcs[:, 1]], len(names)))
     called_directed = any(re.match(r"[#%].*\b(directed|asym)\b", line, re.I) for line in head)
     if n_arcs < 2 * network.n_edges and (called_directed or n_arcs > network.n_edges):
@@ -109,8 +136,7 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
         if delimiter != " ":
             return line
         if "#" in line or "{" in line:
-            line = re.sub(r'\s#[^"]*$|\s\{\}', "", line)
-            line = re.sub(r"\s\{.*\}", " {attributes}", line)
+            line = re.sub(r"\s\{.+\}", " {attributes}", re.sub(r'\s#[^"]*$', "", line))
         return " ".join(line.split())
 
     text = (uncommented(number, line) for number, line in enumerate(lines, 1))
@@ -127,66 +153,66 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
         raise ValueError(f"line {line} cannot be read ({error}); check its quotes") from None
 
 
-def _named_ends(cells: list[str]) -> tuple[int, int] | None:
-    """The columns of an edge's ends, if these cells are a header that is known."""
-    words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-    bare = [re.sub(r"node|vertex|id$|name$", "", word) for word in words]
-    for first, second in END_NAMES:
-        if first in bare and second in bare:
-            return bare.index(first), bare.index(second)
-    for stem in ("node", "vertex"):
-        for first, second in ("12", "ab"):
-            # These are as likely to name two nodes, so they are judged like any first row.
-            if len(cells) > 2 and stem + first in words and stem + second in words[2:]:
-                return words.index(stem + first), words.index(stem + second)
+def _words(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+
+
+def _named_ends(row: Row) -> tuple[int, int] | None:
+    """The columns that this row calls source and target, or the like."""
+    words = [re.sub(r"node|vertex|id$|name$", "", word) for word in _words(row.cells)]
+    found = ((words.index(a), words.index(b)) for a, b in END_NAMES if a in words and b in words)
+    return next(found, None)
+
+
+def _paired_ends(row: Row, below: list[Row]) -> tuple[int, int] | None:
+    """Columns such as `node1` and `node2`, unless nodes are named in that way too."""
+    words = _words(row.cells)
+    for column, word in enumerate(words):
+        stem, twin = word[:-1], word[:-1] + {"1": "2", "a": "b"}.get(word[-1:], "?")
+        if len(stem) > 2 and stem.isalpha() and twin in words:
+            others = (cell for other in below if other.cells != row.cells for cell in other.cells)
+            if not any(name.startswith(stem) for name in _words(list(others))):
+                return column, words.index(twin)
     return None
 
 
 def _layout(sample: list[Row]) -> Layout:
-    for k, row in enumerate(sample):
-        if ends := _named_ends(row.cells):
-            return Layout(sample[: k + 1], ends, True)
     n_titles = next((k for k, row in enumerate(sample) if row.n_filled > 1), len(sample))
+    for k, row in enumerate(sample):
+        if ends := _named_ends(row) or (k == n_titles and _paired_ends(row, sample[k + 1 :])):
+            return Layout(sample[: k + 1], ends, has_header=True, named=True)
     numbered = [sum(bool(_is_number(cell)) for cell in row.cells[:2]) for row in sample]
     n_worded = next((k for k, n in enumerate(numbered) if n), len(sample))
     if n_titles < n_worded < len(sample) and 2 * numbered.count(2) >= len(sample) - n_worded:
-        return Layout(sample[:n_worded], (0, 1), True)  # words above numbers
-    return Layout(sample[:n_titles], (0, 1), False)
+        return Layout(sample[:n_worded], has_header=True)  # words above numbers
+    return Layout(sample[:n_titles])
 
 
 def _check_columns(layout: Layout, body: list[Row], delimiter: str) -> None:
     """Make sure that the ends are the right columns, and say that any others are ignored."""
-    header = layout.preamble[-1].cells if layout.has_header else []
-    extras = {
-        (column, cell)
-        for row in body
-        for column, cell in enumerate(row.cells)
-        if cell and column not in layout.ends
-    }
-    if not extras:
+    header = layout.header
+    extras = [(c, cell) for row in body for c, cell in enumerate(row.cells) if c not in layout.ends]
+    columns = sorted({column for column, cell in extras if cell not in ("", "{}")})
+    if not columns:
         return
-    columns = sorted({column for column, _ in extras})
-    if _named_ends(header) is None:
-        numeric = all(_is_number(cell) or cell == "{attributes}" for _, cell in extras)
-        weighted = [cell.lower() for cell in header[2:] if cell] == ["weight"]
-        if not (weighted or (numeric and not header and columns[-1] < MAX_UNNAMED_COLUMNS)):
-            quote = ", and quote names that hold spaces" * (delimiter == " ")
-            row = next(row for row in body if any(row.cells[2:]))
-            raise row.fault(f"has more columns than an edge's two ends; {NAME_COLUMNS}{quote}")
+    numbers = {bool(_is_number(cell)) or cell.startswith("{") for _, cell in extras if cell}
+    weights = numbers == {True} and not header and columns[-1] < MAX_UNNAMED_COLUMNS
+    notes = numbers == {False} and columns == [2] and all(map(_is_number, body[0].cells[:2]))
+    if not (layout.named or weights or notes or _words(header[2:]) == ["weight"]):
+        quote = ", and quote names that hold spaces" * (delimiter == " ")
+        row = next(row for row in body if any(row.cells[2:]))
+        raise row.fault(f"has more columns than an edge's two ends; {NAME_COLUMNS}{quote}")
     names = [(header[c] if c < len(header) else "") or f"column {c + 1}" for c in columns]
     warn(f"every edge is one undirected game, so these columns are ignored: {', '.join(names)}")
 
 
-def _collect(
-    rows: Iterable[Row], layout: Layout, width: int, delimiter: str
-) -> tuple[dict[str, int], Ints, Row]:
-    """Each name's number, each row's two numbers, and the last row."""
-    header = layout.preamble[-1].cells if layout.has_header else None
-    first, second = layout.ends
-    if header and len(header) > max(layout.ends) and (delimiter != " " or _named_ends(header)):
+def _collect(rows: Iterable[Row], layout: Layout, width: int, delimiter: str) -> Listing:
+    header, (first, second) = layout.header, layout.ends
+    if header and (delimiter != " " or layout.named):
         width = len(header)
-    names: dict[str, int] = {}
-    ends = array("q")
+    numbers: dict[str, int] = {}
+    spellings: dict[str, int] = {}
+    ends, lines = array("q"), array("q")
     for row in rows:
         cells = row.cells
         if cells == header:  # files joined end to end repeat it
@@ -199,62 +225,78 @@ def _collect(
                 "that hold the delimiter"
             )
         for name in (cells[first], cells[second]):
-            if not name.isascii():
-                name = unicodedata.normalize("NFC", name)
-            if (number := names.get(name)) is None:
+            if (number := spellings.get(name)) is None:
                 if "\n" in name:
                     raise row.fault("has a name that runs past the line; check its quotes")
-                number = names[name] = len(names)
+                number = spellings[name] = numbers.setdefault(_tidy(name), len(numbers))
             ends.append(number)
-        if len(ends) > 4 * MAX_EDGES:
+        lines.append(row.line)
+        if len(lines) > 2 * MAX_EDGES:
             raise row.fault(f"is past the limit of {MAX_EDGES:,} edges")
-    return names, np.frombuffer(ends, np.int64).reshape(-1, 2), row
+    return Listing(list(numbers), np.asarray(ends).reshape(-1, 2), np.asarray(lines))
 
 
-def _check_outer_rows(
-    layout: Layout, first: Row, last: Row, names: dict[str, int], arcs: Ints
-) -> None:
-    """Refuse if a row that was skipped may be an edge, or one that was kept may not be."""
-    for row in layout.preamble:
-        words = [cell for cell in row.cells[:2] if cell and not _is_number(cell)]
-        titled = layout.has_header and row is not layout.preamble[-1]
-        if (titled or row.n_filled < 2) and len(words) == 2 and names.keys() & words:
-            raise row.fault("is above the header, but names a node; move it, or start it with #")
-    mentions = np.bincount(arcs.ravel())
-    numeric = np.array([bool(_is_number(name)) for name in names])
-    if not layout.has_header and len(arcs) > 1:
-        words_at_top = arcs[0][~numeric[arcs[0]]]
-        if len(words_at_top) and np.array_equal(
-            mentions[words_at_top], _own(arcs[0], words_at_top)
-        ):
-            raise first.fault(
-                "may be a header or an edge, as its names occur nowhere else; "
-                f"start it with # if it is no edge, or {NAME_COLUMNS}"
-            )
-        if len(arcs) > 4 and first.cells == [str(len(np.unique(arcs[1:]))), str(len(arcs) - 1)]:
-            raise first.fault(
-                f"may count the nodes and edges; start it with # if so, or {NAME_COLUMNS}"
-            )
-    odd = np.flatnonzero(numeric != (numeric.mean() > 0.5))
-    if len(arcs) > 2 and len(odd) and np.array_equal(mentions[odd], _own(arcs[-1], odd)):
-        raise last.fault(
-            "is unlike the edges above it; start it with # if it is a total or a note, "
-            "or move it up"
+def _tidy(name: str) -> str:
+    """One spelling for names that differ only in how they were typed or stored."""
+    if name.isdecimal():
+        return unicodedata.normalize("NFKC", name)
+    if _is_float(name) and not _is_grouped(name) and int(number := Decimal(name)) == number:
+        return str(int(number))
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def _check_top(layout: Layout, listing: Listing, numeric: Bools) -> None:
+    """Refuse if a row that was skipped may be an edge, or the first one kept may not be."""
+    names, arcs, _ = listing
+    for row in layout.preamble[: -1 if layout.named else None]:
+        pair = [_tidy(cell) for cell in row.cells if cell][:2]
+        words = [cell for cell in pair if not _is_number(cell)]
+        if len(pair) == 2 and any(cell in names for cell in words or pair):
+            raise row.fault("may be a title or an edge; start it with #, or move it down")
+    if layout.has_header:
+        return
+    worded = arcs[0][~numeric[arcs[0]]]
+    if len(worded) and not np.isin(worded, arcs[1:]).any():
+        raise listing.row(0).fault(
+            "may be a header or an edge, as its names occur nowhere else; "
+            f"start it with # if it is no edge, or {NAME_COLUMNS}"
+        )
+    n_nodes, n_edges = listing.row(0).cells
+    if len(arcs) > 4 and n_edges == str(len(arcs) - 1) and n_nodes == str(len(np.unique(arcs[1:]))):
+        raise listing.row(0).fault(
+            f"may count the nodes and edges; start it with # if so, or {NAME_COLUMNS}"
         )
 
 
-def _own(arc: Ints, nodes: Ints) -> Ints:
-    """How often one row mentions each of these nodes."""
-    mentions: Ints = (nodes[:, None] == arc).sum(axis=1)
-    return mentions
+def _check_strays(listing: Listing, numeric: Bools) -> None:
+    """Refuse totals, units and missing values: a lone word among numbers, or a last number."""
+    names, arcs, _ = listing
+    mentions = np.bincount(arcs.ravel())
+    for column in arcs.T:
+        share = numeric[column].mean()
+        if share >= 2 / 3:
+            rows = np.flatnonzero(~numeric[column])
+        else:
+            rows = np.flatnonzero(numeric[column] & (numeric[column].sum() == 1))
+            rows = rows[(rows == len(arcs) - 1) & (rows > 1)]
+        if len(np.unique(column[rows])) > MAX_STRAYS:
+            continue
+        for k in rows:
+            if mentions[column[k]] == 1 or names[column[k]].lower() in MISSING:
+                raise listing.row(k).fault(
+                    f"has {names[column[k]]!r}, unlike the rest of its column; correct the line "
+                    "or start it with #, or, if that is a node, name the nodes alike"
+                )
 
 
 def _labels(names: list[str]) -> tuple[Hashable, ...]:
-    if all(map(_is_whole, names)):
+    others = [name for name in names if not _is_whole(name)]
+    if not others:
         return tuple(map(int, names))
-    spellings: dict[str, str] = {}
-    for name in names:
-        plain = re.sub(r"^\+?0*(?=\d)|[.,]0+$", "", name) if _is_number(name) else name
-        if (other := spellings.setdefault(plain, name)) != name:
-            raise ValueError(f"{other!r} and {name!r} may be one node or two; spell them alike")
+    wholes = set(names).difference(others)
+    for name in others:
+        if wholes and _is_grouped(name):
+            raise ValueError(f"{name!r} is ambiguous; write node numbers with no separators")
+        if name.isdecimal() and (plain := str(int(name))) in wholes:
+            raise ValueError(f"{name!r} and {plain!r} may be one node or two; spell them alike")
     return tuple(names)
