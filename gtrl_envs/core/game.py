@@ -202,6 +202,9 @@ class Game(ABC, Generic[C]):
     def make_renderer(self) -> "Renderer":
         """Import the renderer inside this method, so that pygame loads only when needed."""
 
+    def check_seat(self, seat: "Seat") -> None:
+        """Raise ValueError if nobody could usefully play just these agents."""
+
     def make_codec(self, seat: "Seat") -> "Codec":
         """How a table sees one agent. The default suits discrete spaces."""
         from gtrl_envs.core.codec import Digits

@@ -46,7 +46,9 @@ class Simulation(Transient):
         self.started = False
 
     def seat(self, role: str, agents: Ints) -> Seat:
-        return Seat(self.world, self.game.roles[role], agents, self.world.teams[role])
+        seat = Seat(self.world, self.game.roles[role], agents, self.world.teams[role])
+        self.game.check_seat(seat)
+        return seat
 
     def expose(self, role: str, agents: Ints, interface: Interface) -> Port:
         """Leave these agents to the caller of `step`."""

@@ -175,6 +175,10 @@ class Row:
     def __init__(self, struct: Struct, world: int) -> None:
         vars(self).update(_struct=struct, _world=world)
 
+    def whole(self) -> tuple[Struct, int]:
+        """The struct and this world's index, as an entry takes them."""
+        return self._struct, self._world
+
     def __getattr__(self, name: str) -> Any:
         value = getattr(self._struct, name)
         if isinstance(value, Struct):

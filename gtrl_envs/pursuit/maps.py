@@ -90,7 +90,7 @@ def obstacle_table(obstacles: tuple[Shape, ...] | Bools, size: float) -> Floats:
 
 
 def _rectangles(walls: Bools, size: float) -> list[Shape]:
-    """Merge wall cells into rectangles. Row 0 is the top; an oblong map is centred and walled in."""
+    """Merge wall cells. Row 0 is the top; an oblong map is centred, and walled in."""
     side = max(walls.shape)
     margins = [((side - n) // 2, (side - n + 1) // 2) for n in walls.shape]
     square = np.pad(walls, margins, constant_values=True)

@@ -1,0 +1,1 @@
+"""One module for each subcommand of `gtrl`, with a function `run(arguments)`."""

@@ -1,0 +1,63 @@
+"""What the subcommands make of their shared options."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gtrl_agents
+from gtrl_envs.core.game import Game
+from gtrl_envs.errors import unknown
+from gtrl_experiments.lookup import Named, is_model, role_of
+from gtrl_experiments.runs import named_game
+
+
+def game_of(arguments: Namespace) -> Game[Any]:
+    return named_game(arguments.scenario, dict(arguments.parameters))
+
+
+def control_of(arguments: Namespace, game: Game[Any], text: str) -> str:
+    """`--control`; else what a saved agent was trained for; else the game's usual role."""
+    if arguments.control:
+        return str(arguments.control)
+    if Path(text).is_file() and not is_model(text):
+        agent = gtrl_agents.load(text, game)
+        return agent.control or agent.role
+    return role_of(game, None)
+
+
+def policies_of(arguments: Namespace, game: Game[Any], texts: Sequence[str]) -> list[Named]:
+    """Each policy takes those of the `--with` settings that it has. Mistakes raise now."""
+    settings = dict(arguments.settings)
+    policies = [Named(text, game, control_of(arguments, game, text)) for text in texts]
+    for name in settings:
+        if not any(policy.takes(name) for policy in policies):
+            kinds = [policy.kind for policy in policies if policy.kind]
+            known = [key for kind in kinds for key in kind.Params.parameters()]
+            raise unknown(f"parameter of {' or '.join(texts)}", name, known)
+    policies = [
+        replace(p, settings={k: v for k, v in settings.items() if p.takes(k)}) for p in policies
+    ]
+    for policy in policies:
+        policy.describe()
+    return policies
+
+
+def opponent_of(arguments: Namespace, policy: Named) -> Any:
+    if arguments.opponent is None:
+        return None
+    return Named.opponent(arguments.opponent, policy, {}).ready(arguments.seed, progress=True)
+
+
+def report(failures: Sequence[str]) -> int:
+    """Print the failed runs, and give the exit status."""
+    for failure in failures:
+        print(f"gtrl: run failed: {' '.join(failure.split())}", file=sys.stderr)
+    return int(bool(failures))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,118 @@
+"""Carries out the runs that a store lacks, on any `concurrent.futures.Executor`."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+
+from tqdm.auto import tqdm
+
+from gtrl_envs.core.config import count
+from gtrl_envs.errors import missing_extra
+from gtrl_experiments.runs import Record, Run, execute
+from gtrl_experiments.store import Store
+
+#: Opens an executor, and says how many runs to keep in flight on it.
+Workers = Callable[[], AbstractContextManager[tuple[Executor, int]]]
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and never outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+    def follow_parent() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+@contextmanager
+def _processes(n: int) -> Iterator[tuple[Executor, int]]:
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(n, multiprocessing.get_context("spawn"), _start_worker) as pool:
+        try:
+            yield pool, 8 * n
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise
+
+
+@contextmanager
+def _dask(address: str) -> Iterator[tuple[Executor, int]]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise missing_extra("--scheduler", "dask") from error
+    with Client(address, set_as_default=False) as client:
+        yield client.get_executor(pure=False), 10_000
+
+
+def workers(n: int | None = None, scheduler: str | None = None) -> Workers:
+    """Local processes, by default one a core, or the workers of a Dask scheduler."""
+    if scheduler is not None:
+        return partial(_dask, scheduler)
+    return partial(_processes, count("workers", (os.cpu_count() or 1) if n is None else n, 1024))
+
+
+def run_missing(
+    runs: Mapping[str, Run], store: Store, on: Workers, *, progress: bool = False
+) -> dict[str, str]:
+    """Store each run's record under its key as it finishes. Returns why the others failed.
+
+    A worker that dies breaks a process pool for every run in flight. Those are tried again one at
+    a time, so that only a run that kills its worker by itself is given up.
+    """
+    pending = deque(key for key in runs if key not in store)
+    suspects: set[str] = set()
+    failures: dict[str, str] = {}
+    done = len(runs) - len(pending)
+    with tqdm(
+        desc="runs", total=len(runs), initial=done, unit=" runs", disable=not progress
+    ) as bar:
+        while pending:
+            flying: dict[Future[Record], str] = {}
+            try:
+                with on() as (executor, capacity):
+                    while pending or flying:
+                        while pending and len(flying) < (1 if suspects else capacity):
+                            future = executor.submit(execute, runs[pending[0]])
+                            flying[future] = pending.popleft()
+                        # The timeout lets Ctrl-C through on every platform.
+                        for future in wait(flying, 0.5, FIRST_COMPLETED).done:
+                            _settle(future, flying[future], store, failures)
+                            suspects.discard(flying.pop(future))
+                            bar.update()
+            except BrokenExecutor:
+                if suspects and flying:
+                    (killer,) = flying.values()
+                    failures[killer] = "its worker died"
+                    suspects.discard(killer)
+                    bar.update()
+                else:
+                    suspects.update(flying.values())
+                    pending.extendleft(flying.values())
+    return failures
+
+
+def _settle(future: Future[Record], key: str, store: Store, failures: dict[str, str]) -> None:
+    try:
+        store.add(key, future.result())
+    except BrokenExecutor:
+        raise
+    except Exception as error:
+        failures[key] = f"{type(error).__name__}: {error}"

@@ -1,0 +1,222 @@
+"""A sweep is data: a grid of games, policies, parameters and seeds, from TOML or a dict.
+
+game = "network_dilemma"
+policy = ["sarsa", "imitate_best"]      # game, policy, opponent and steps may be lists
+control = "node"
+seeds = 20
+steps = 1100                            # rounds of training, which give curves
+burn_in = 1000                          # skipped by the `train_...` metrics
+episodes = 0                            # of evaluation, after training
+seeded = ["graph_seed"]                 # game parameters that take the run's seed
+
+[set]                                   # the game's parameters
+n_nodes = 400
+[with]                                  # the policies'; each takes those it has
+alpha = 0.4
+[vary.set]                              # one axis each; also [vary.with]
+b = [1.0, 1.5, 2.0]
+[variants."cooperative ties"]           # labelled changes to any of the above: one more axis
+with.tie_break = "cooperate"
+"""
+
+import itertools
+import math
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from gtrl_envs.core.config import Config, between, custom, flag, whole
+from gtrl_envs.errors import unknown
+from gtrl_experiments.lookup import Named
+from gtrl_experiments.runs import Run, named_game
+
+MAX_RUNS = 10**6
+
+
+def _one_or_more(read: Any) -> Any:
+    def read_all(value: Any) -> tuple[Any, ...]:
+        values = tuple(map(read, value if isinstance(value, list | tuple) else [value]))
+        if not values:
+            raise ValueError("the list is empty")
+        return values
+
+    return read_all
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError
+    return value
+
+
+def _table(value: Any) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise TypeError
+    return dict(value)
+
+
+def _seeds(value: Any) -> tuple[int, ...]:
+    if not isinstance(value, list | tuple):
+        return tuple(range(between(1, MAX_RUNS)(value)))
+    return tuple(dict.fromkeys(_one_or_more(between(0, 2**62))(value)))
+
+
+def _axes(value: Any) -> dict[str, dict[str, Any]]:
+    for part, axes in _table(value).items():
+        if part not in ("set", "with"):
+            raise unknown("table under vary", part, ["set", "with"])
+        for name, levels in _table(axes).items():
+            if not isinstance(levels, list | tuple) or not levels:
+                raise ValueError(f"{name} needs a list of values")
+    return dict(value)
+
+
+def _names(doc: str) -> Any:
+    return custom(None, "a name or a list of names", _one_or_more(_text), doc)
+
+
+def _keywords(doc: str) -> Any:
+    return custom(None, "a table", _table, doc)
+
+
+class Cell(NamedTuple):
+    """A run, and the columns that tell it from the sweep's others."""
+
+    columns: dict[str, Any]
+    run: Run
+
+
+class Sweep(Config):
+    aliases: ClassVar[Mapping[str, str]] = {"with": "with_"}
+
+    game: tuple[str, ...] | None = _names("Short names or ids.")
+    policy: tuple[str, ...] | None = _names("Names, saved agents, models or `module:callable`.")
+    opponent: tuple[str, ...] | None = _names("Likewise; by default the game's own.")
+    control: str | None = custom(None, "a role or an agent", _text, "Who the policy plays.")
+    seeds: tuple[int, ...] = custom(20, "a count or a list", _seeds, "Shared by all policies.")
+    steps: tuple[int, ...] | None = custom(
+        None,
+        "a count or a list of counts",
+        _one_or_more(between(0, 10**12)),
+        "Rounds of training; by default a learner's own budget, and none for a baseline.",
+    )
+    burn_in: int = whole(0, 0, 10**12, "Rounds that the `train_` metrics skip.")
+    points: int = whole(200, 1, 10**6, "About how many points a curve keeps.")
+    episodes: int = whole(20, 0, 10**6, "Episodes of evaluation, after training.")
+    regret: bool = flag(True, "Compare the evaluation with the exact optimum.")
+    set: dict[str, Any] | None = _keywords("The game's parameters.")
+    with_: dict[str, Any] | None = _keywords("The policies' parameters; each takes those it has.")
+    opponent_with: dict[str, Any] | None = _keywords("The opponent's parameters.")
+    opponent_seed: int | None = whole(None, 0, 2**32 - 1, "Train one opponent for all seeds.")
+    seeded: tuple[str, ...] | None = _names("Game parameters that take the run's seed.")
+    vary: dict[str, Any] | None = custom(
+        None, "tables `set` and `with` of lists", _axes, "Parameters to sweep, one axis each."
+    )
+    variants: dict[str, Any] | None = _keywords("Labelled changes to any of these: one more axis.")
+    measure: str | None = custom(
+        None,
+        "module:function",
+        _text,
+        "`f(run, game, policy)`, called last, returns more metrics or, as lists, curves.",
+    )
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Sweep":
+        try:
+            return cls.of(**tomllib.loads(Path(path).read_text("utf-8-sig")))
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    @classmethod
+    def of(cls, preset: str | None = None, **values: Any) -> "Sweep":
+        keys = [name.rstrip("_") for name in cls.parameters()]
+        for key in [*["preset"] * (preset is not None), *values]:
+            if key.rstrip("_") not in keys:
+                raise unknown("key", key, keys)
+        return super().of(**values)
+
+    def shifted(self, seed: int) -> "Sweep":
+        """The same sweep on other seeds: `--seed` adds a million to each, that many times."""
+        return self.replace(seeds=[each + MAX_RUNS * seed for each in self.seeds])
+
+    @property
+    def axes(self) -> dict[tuple[str, str], list[Any]]:
+        """The levels of each varied parameter, under "set" or "with" and its name."""
+        parts = (self.vary or {}).items()
+        return {(part, name): list(levels) for part, axes in parts for name, levels in axes.items()}
+
+    def cells(self) -> list[Cell]:
+        """Every run. Those that share a game come together, so that its solvers are reused."""
+        variants = {label: self._variant(label) for label in self.variants or [None]}
+        if (size := sum(variant._size() for variant in variants.values())) > MAX_RUNS:
+            raise ValueError(f"the sweep has {size:,} runs; the limit is {MAX_RUNS:,}")
+        cells = [cell for label, variant in variants.items() for cell in variant._grid(label)]
+        taken = {name for cell in cells for name in cell.run.settings}
+        for variant in variants.values():
+            varied = (name for part, name in variant.axes if part == "with")
+            for name in {*(variant.with_ or ()), *varied} - taken:
+                kinds = [cell.run.named()[0].kind for cell in cells[:: len(variant.seeds)]]
+                known = {key for kind in kinds if kind for key in kind.Params.parameters()}
+                raise unknown("parameter of these policies", name, sorted(known))
+        return cells
+
+    def _variant(self, label: str | None) -> "Sweep":
+        if label is None:
+            return self
+        changes = (self.variants or {})[label]
+        if not isinstance(changes, Mapping):
+            raise ValueError(f"variants.{label} must be a table of changes, got {changes!r}")
+        base = {"set": self.set, "with": self.with_, "opponent_with": self.opponent_with}
+        merged = {
+            key: {**(base[key] or {}), **changes[key]} for key in base.keys() & changes.keys()
+        }
+        return self.replace(**{**changes, **merged})
+
+    def _lists(self) -> dict[str, Any]:
+        for key in ("game", "policy"):
+            if getattr(self, key) is None:
+                raise ValueError(f"the key {key!r} is missing")
+        return {
+            key: getattr(self, key) or [None] for key in ("game", "opponent", "policy", "steps")
+        }
+
+    def _size(self) -> int:
+        return math.prod(map(len, [*self._lists().values(), *self.axes.values(), self.seeds]))
+
+    def _grid(self, label: str | None) -> Iterator[Cell]:
+        lists = self._lists()
+        for levels in itertools.product(*self.axes.values()):
+            chosen: dict[str, Any] = {"set": dict(self.set or {}), "with": dict(self.with_ or {})}
+            for (part, name), level in zip(self.axes, levels, strict=True):
+                chosen[part][name] = level
+            varied = {name: chosen[part][name] for part, name in self.axes}
+            for game, opponent, policy, steps in itertools.product(*lists.values()):
+                if self.burn_in and (steps or 0) <= self.burn_in:
+                    raise ValueError(
+                        f"burn_in is {self.burn_in}, so steps must be more, got {steps}"
+                    )
+                sample = named_game(game, chosen["set"])
+                named = Named(policy, sample, self.control or sample.control)
+                columns = {"label": label or policy, "game": game, "policy": policy}
+                columns |= {"opponent": opponent, "train_steps": steps, **varied}
+                for seed in self.seeds:
+                    run = Run(
+                        game=game,
+                        parameters=chosen["set"] | dict.fromkeys(self.seeded or (), seed),
+                        policy=policy,
+                        settings={k: v for k, v in chosen["with"].items() if named.takes(k)},
+                        control=self.control,
+                        opponent=opponent,
+                        opponent_settings=self.opponent_with or {},
+                        opponent_seed=self.opponent_seed,
+                        seed=seed,
+                        steps=steps,
+                        burn_in=self.burn_in,
+                        points=self.points,
+                        episodes=self.episodes,
+                        regret=self.regret,
+                        measure=self.measure,
+                    )
+                    yield Cell(columns | {"seed": seed}, run)

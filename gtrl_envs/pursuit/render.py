@@ -1,0 +1,154 @@
+"""Draws the arena: trails, teams, and each evader's open and blocked headings."""
+
+from typing import Any
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Array, Floats
+from gtrl_envs.core.compiler import entry
+from gtrl_envs.drawing.canvas import Canvas
+from gtrl_envs.drawing.palette import (
+    BLUE,
+    FAINT,
+    GREEN,
+    INK,
+    MUTED,
+    ORANGE,
+    PAPER,
+    PURPLE,
+    SKY,
+    STONE,
+    VERMILION,
+    WHITE,
+    YELLOW,
+    mix,
+)
+from gtrl_envs.drawing.renderer import Renderer
+from gtrl_envs.pursuit.capture import survey
+from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, RADIUS
+from gtrl_envs.pursuit.manager import IDLE
+
+SIDE = 720
+TRAIL = 45  # steps
+AFTERGLOW = 20  # steps for which a capture stays marked
+TEAMS = np.array([BLUE, GREEN, PURPLE, SKY, ORANGE, INK])
+#: Unit vectors on the screen, whose y points down.
+DIRECTIONS = COMPASS[:2].T * (1, -1)
+
+
+@entry
+def _find_room(arenas: Any, w: int, rooms: Floats) -> None:
+    """The rules keep only a count of the blocked headings, so survey the evaders again."""
+    arena = arenas[w]
+    for e in range(arena.n_evaders):
+        if arena.alive[arena.n_pursuers + e]:
+            survey(arena, e)
+            for k in range(HEADINGS):
+                rooms[e, k] = arena.room[k]
+
+
+def screen_to_arena(pixel: tuple[int, int], arena_size: float) -> Floats:
+    return np.array([pixel[0], SIDE - pixel[1]]) * arena_size / SIDE
+
+
+class PursuitRenderer(Renderer):
+    size = (SIDE, SIDE)
+    memory = TRAIL
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        self.scale = SIDE / game.config.arena_size
+        self.radius = max(RADIUS * self.scale, 3.0)
+        #: The agent that a person steers, if any.
+        self.marked: int | None = None
+
+    def pixels(self, points: Array) -> Floats:
+        return np.asarray(points * (self.scale, -self.scale) + (0, SIDE))
+
+    def begin(self, world: Any) -> None:
+        self.captured_at: dict[int, int] = {}
+
+    def note(self, world: Any) -> Floats:
+        for i in np.flatnonzero(~world.alive).tolist():
+            self.captured_at.setdefault(i, int(world.t))
+        return self.pixels(world.position)
+
+    def draw_background(self, canvas: Canvas, world: Any) -> None:
+        grid = np.stack(np.mgrid[30:SIDE:60, 30:SIDE:60], axis=-1)
+        canvas.discs(grid, 1.3, FAINT)
+        centres, halves = self.pixels(world.obstacles[:2].T), world.obstacles[2:4].T * self.scale
+        rounding = world.obstacles[4] * self.scale
+        round_ = rounding > 0
+        # Outlines come first, so that the fills hide the seams between a map's rectangles.
+        for colour, margin in ((mix(STONE, MUTED, 0.5), 1.0), (mix(STONE, FAINT, 0.35), -0.5)):
+            canvas.discs(centres[round_], rounding[round_] + margin, colour)
+            reach = halves[~round_] + (margin if world.n_drawn else margin + 1)
+            canvas.boxes(np.hstack([centres[~round_] - reach, centres[~round_] + reach]), colour)
+
+    def colours(self, world: Any) -> Array:
+        """Pursuers by team; evaders all alike."""
+        teams = np.where((world.target == IDLE)[:, None], MUTED, TEAMS[world.target % len(TEAMS)])
+        return np.vstack([teams, [VERMILION] * world.n_evaders])
+
+    def draw(self, canvas: Canvas, world: Any) -> None:
+        at, colours, alive = self.history[-1][1], self.colours(world), world.alive
+        self.draw_trails(canvas, colours, alive)
+        self.draw_headings(canvas, world, at[world.n_pursuers :])
+        if self.marked is not None and alive[self.marked]:
+            canvas.discs(at[self.marked], self.radius + 6, YELLOW)
+            canvas.text("you", at[self.marked] - (0, self.radius + 15), 13, INK, "center")
+        shown = alive.copy()
+        for i, t in self.captured_at.items():
+            if world.t - t < AFTERGLOW:
+                self.draw_capture(canvas, at[i], int(world.t - t))
+                shown[i] = world.t == t
+        at, colours, radius = at[shown], colours[shown], self.radius
+        canvas.discs(at, radius + 1, WHITE)
+        canvas.discs(at, radius - 0.3, colours)
+        canvas.discs(at + DIRECTIONS[world.heading[shown]] * radius * 0.52, radius * 0.22, WHITE)
+        if world.n_evaders > 1:  # a ring in the colour of the team that hunts it
+            hunted = np.flatnonzero(shown[world.n_pursuers :])
+            canvas.discs(
+                at[world.n_pursuers :], radius + 1, TEAMS[hunted % len(TEAMS)], outline=2.5
+            )
+
+    def draw_trails(self, canvas: Canvas, colours: Array, alive: Array) -> None:
+        """Tapered, and faded by mixing with the paper, since translucent joints would show."""
+        path = np.array([note for _, note in self.history])[:, alive]
+        age = np.linspace(1 - len(path) / TRAIL, 1, len(path))[1:].repeat(path.shape[1])
+        strength = 0.6 * age[:, None]
+        tints = PAPER + (np.tile(colours[alive], (len(path) - 1, 1)) - PAPER) * strength
+        canvas.lines(path[:-1], path[1:], 1 + 0.3 * self.radius * age, tints)
+
+    def draw_headings(self, canvas: Canvas, world: Any, at: Floats) -> None:
+        """A long green ray for each open heading, and a short red one for each blocked."""
+        rooms = np.zeros((world.n_evaders, HEADINGS))
+        _find_room(*world.whole(), rooms)
+        living = world.alive[world.n_pursuers :]
+        open_ = (rooms[living] >= world.escape_length).reshape(-1, 1)
+        reach = (RADIUS + world.escape_length) * self.scale
+        centres, rays = at[living].repeat(HEADINGS, 0), np.tile(DIRECTIONS, (living.sum(), 1))
+        inner, outer = np.where(open_, 0.62, 0.8) * reach, np.where(open_, 1, 0.9) * reach
+        colours = np.where(open_, mix(GREEN, PAPER, 0.35), VERMILION)
+        width = np.where(open_[:, 0], 1.3, 2.8) * min(self.scale, 1)
+        canvas.lines(centres + rays * inner, centres + rays * outer, width, colours)
+
+    def draw_capture(self, canvas: Canvas, at: Floats, age: int) -> None:
+        fading, reach = 1 - age / AFTERGLOW, (48 + 2 * age) * max(self.scale, 0.5)
+        canvas.discs(at, reach, ORANGE, 0.28 * fading)
+        canvas.discs(at, reach, VERMILION, fading, outline=3)
+        rays = DIRECTIONS[::6]
+        canvas.lines(at + rays * (reach + 7), at + rays * (reach + 18), 3, ORANGE, fading)
+        if age == 0:
+            x, y = np.clip(at[0], 60, SIDE - 60), at[1] + (reach + 40) * (1 if at[1] < 130 else -1)
+            canvas.boxes((x - 52, y - 14, x + 52, y + 14), VERMILION, rounding=14)
+            canvas.text("Captured", (x, y), 16, WHITE, "center")
+
+    def status(self, world: Any) -> str:
+        step = f"step {world.t}"
+        if world.n_evaders > 1:
+            return f"{step}    captured {world.n_evaders - world.n_alive} of {world.n_evaders}"
+        ending = "    captured" if world.terminated else "    escaped" if world.truncated else ""
+        return (
+            f"{step}    blocked {world.blocked[0]} of {HEADINGS}    U {world.payoff[0]:.2f}{ending}"
+        )

@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_equal
+
+import gtrl_envs
+from gtrl_agents import evaluate, load, make, save, train
+
+GAME = "commons"
+
+
+@pytest.fixture
+def path(tmp_path):
+    agent = make("sarsa_lambda", GAME, table="sparse", epsilon=("linear", 1, 0, 900))
+    train(agent, GAME, 333)
+    save(agent, tmp_path / "agent")
+    return tmp_path / "agent"
+
+
+def test_a_loaded_agent_resumes_exactly(path):
+    resumed = load(path)
+    straight = make("sarsa_lambda", GAME, **resumed.params.values())
+    train(resumed, GAME, 667)
+    train(straight, GAME, 1000)
+    assert_equal(resumed.tables, straight.tables)
+    assert resumed.steps == 1000
+
+
+def test_the_file_holds_no_pickle(path):
+    with np.load(path, allow_pickle=False) as archive:
+        assert all(array.dtype != object for array in archive.values())
+
+
+def test_a_failed_save_keeps_the_old_file(path, monkeypatch):
+    def fail(file, **_):
+        file.write(b"half")
+        raise OSError("disk full")
+
+    before, agent = path.read_bytes(), load(path)
+    monkeypatch.setattr(np, "savez_compressed", fail)
+    with pytest.raises(OSError, match="disk full"):
+        save(agent, path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda b: b[: len(b) // 2],
+        lambda b: b"",
+        lambda b: b"text",
+        lambda b: b[:300] + bytes(99) + b[399:],
+    ],
+)
+def test_a_damaged_file_is_refused_by_name(path, damage):
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(ValueError, match="agent is not a saved agent"):
+        load(path)
+
+
+def rewrite(path, **changes):
+    with np.load(path) as archive:
+        contents = dict(archive)
+    contents["header"] = json.dumps(json.loads(str(contents["header"])) | changes)
+    with path.open("wb") as file:
+        np.savez(file, **contents)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format_version": 2}, "format version 2, newer"),
+        ({"format": "other"}, "not a saved agent"),
+        ({"game_version": 7}, "version 7"),
+    ],
+)
+def test_a_strange_file_is_refused(path, changes, message):
+    rewrite(path, **changes)
+    with pytest.raises(ValueError, match=message):
+        load(path, GAME)
+
+
+def test_another_game_or_shape_is_refused(path):
+    with pytest.raises(ValueError, match="for commons, not for pursuit"):
+        load(path, "pursuit")
+    with pytest.raises(ValueError, match="tables for 3 agents, but this game has 5"):
+        load(path, gtrl_envs.make_game(GAME, n_fishers=5))
+    with pytest.raises(ValueError, match="cannot play"):
+        evaluate(load(path), "slice_handover")
+
+
+def test_a_file_of_version_1_still_opens():
+    agent = load(Path(__file__).parents[1] / "data" / "agent_v1.npz", "anti_jamming")
+    assert (agent.name, agent.steps) == ("sarsa_lambda", 5000)
+    assert evaluate(agent, "anti_jamming", 2, regret=False)["return"].min() > 4000
+    train(agent, "anti_jamming", 10)
+    assert agent.steps == 5010
