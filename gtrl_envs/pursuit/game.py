@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from gymnasium import spaces
 
+from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.game import Game, Role
+from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.pursuit.codecs import Situations, Stations
 from gtrl_envs.pursuit.config import PursuitConfig
+from gtrl_envs.pursuit.evaders import Flee, Gap, Still
 from gtrl_envs.pursuit.geometry import HEADINGS
 from gtrl_envs.pursuit.layout import is_roomy
+from gtrl_envs.pursuit.pursuers import Greedy, Mixed, Som, Wander
 from gtrl_envs.pursuit.rules import Arena
 from gtrl_envs.pursuit.senses import OTHERS, PER_OTHER
 from gtrl_envs.pursuit.terrain import survey_terrain
@@ -23,6 +28,10 @@ class Pursuit(Game[PursuitConfig]):
     name = "pursuit"
     Config = PursuitConfig
     control = "pursuer"
+    scripted: ClassVar[Mapping[str, Mapping[str, type[Player]]]] = {
+        "pursuer": {"random": Wander, "greedy": Greedy, "som": Som, "mixed": Mixed},
+        "evader": {"gap": Gap, "flee": Flee, "still": Still},
+    }
     metrics: ClassVar[Mapping[str, Literal["sum", "mean"]]] = {"captured": "sum"}
 
     def __init__(self, config: PursuitConfig) -> None:
@@ -45,7 +54,7 @@ class Pursuit(Game[PursuitConfig]):
         seen = spaces.Box(-1, 1, (OTHERS + PER_OTHER * (self.n_agents - 1),))
         discrete = spaces.Discrete(1 + HEADINGS * config.speed_levels)
         played = spaces.Box(-1, 1, (2,)) if config.continuous_actions else discrete
-        cast = ("pursuer", config.n_pursuers, "random"), ("evader", config.n_evaders, "random")
+        cast = ("pursuer", config.n_pursuers, "greedy"), ("evader", config.n_evaders, "gap")
         return [
             Role(name=name, count=n, observation_space=seen, action_space=played, opponent=usual)
             for name, n, usual in cast
@@ -59,6 +68,9 @@ class Pursuit(Game[PursuitConfig]):
 
     def make_world(self, n_worlds: int) -> Arena:
         return Arena(self, n_worlds)
+
+    def make_codec(self, seat: Seat) -> Codec:
+        return Stations(seat) if seat.role.name == "pursuer" else Situations(seat)
 
     def make_renderer(self) -> "Renderer":
         from gtrl_envs.pursuit.render import PursuitRenderer

@@ -1,0 +1,124 @@
+"""How tables see pursuit. States and actions are relative, so they hold anywhere in the arena."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.codec import Codec
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.player import Seat
+from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY, nearest_heading, norm
+from gtrl_envs.pursuit.scenery import free
+from gtrl_envs.pursuit.senses import focus
+from gtrl_envs.pursuit.steering import SWERVES, bearing, force, head_for, place_of
+
+#: An evader turns by multiples of 30°.
+TURNS = 12
+PER_TURN = HEADINGS // TURNS
+
+SECTORS, FEELER = 8, 60.0
+FEELERS = np.array([-9, 0, 9])
+EVADER_CUTS = np.array([40.0, 120.0])
+SITUATIONS = SECTORS**2 * (len(EVADER_CUTS) + 1) * 2 ** len(FEELERS)
+
+PURSUER_CUTS = np.array([25.0, 45.0, 90.0, 200.0])
+#: The angle to a neighbour falls in one of four bins, 50° wide but for the last.
+ARCS, PER_ARC = 4, 10
+STATIONS = (len(PURSUER_CUTS) + 1) * ARCS**2 * TURNS
+
+
+@inlined
+def sector(turn: int, n_sectors: int) -> int:
+    """Which of so many equal sectors, the first centred ahead, a turn in headings falls in."""
+    width = HEADINGS // n_sectors
+    return (turn + width // 2) % HEADINGS // width
+
+
+@inlined
+def _band(distance: float, cuts: Floats) -> int:
+    band = 0
+    for cut in cuts:
+        band += distance >= cut
+    return band
+
+
+@kernel
+def situation(arena: Any, position: Floats, i: int, heading: int) -> int:
+    """An evader's state, given all agents' positions, real or foreseen.
+
+    Its digits: the sectors of the two nearest pursuers, the band of the nearest one's distance,
+    and whether scenery is near at −45°, 0° and 45°. A lone pursuer counts twice.
+    """
+    x, y = place_of(position, i)
+    first, second, least, next_least = 0, 0, math.inf, math.inf
+    for p in range(arena.n_pursuers):
+        distance = norm(position[p, 0] - x, position[p, 1] - y)
+        if distance < least:
+            first, second, least, next_least = p, first, distance, least
+        elif distance < next_least:
+            second, next_least = p, distance
+    state = 0
+    for p in (first, second):
+        state = state * SECTORS + sector(bearing(position, i, p) - heading, SECTORS)
+    state = state * (len(EVADER_CUTS) + 1) + _band(least, EVADER_CUTS)
+    for feeler in FEELERS:
+        k = (heading + feeler) % HEADINGS
+        state = 2 * state + (free(arena, x, y, COMPASS[UX, k], COMPASS[UY, k], FEELER) < FEELER)
+    return state
+
+
+class Situations(Codec):
+    """An evader's situation, or one more state once it is captured. Its actions are turns."""
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat, SITUATIONS + 1, TURNS)
+
+    @kernel
+    def encode(self, world: Any, i: int) -> int:
+        agent = world.n_pursuers + i
+        if not world.alive[agent]:
+            return SITUATIONS
+        return situation(world, world.position, agent, world.heading[agent])
+
+    @kernel
+    def decode(self, world: Any, i: int, action: int) -> None:
+        agent = world.n_pursuers + i
+        head_for(world, self.team, agent, (world.heading[agent] + PER_TURN * action) % HEADINGS)
+
+
+@kernel
+def swerve(arena: Any, team: Any, p: int, action: int) -> None:
+    """Command a full step, turned from the force that draws a pursuer to its target."""
+    x, y = place_of(arena.position, focus(arena, p))
+    fx, fy = force(arena, p, x, y, True)
+    head_for(arena, team, p, (nearest_heading(fx, fy) + SWERVES[action]) % HEADINGS)
+
+
+class Stations(Codec):
+    """A pursuer's place in the ring round its target. Its actions are swerves.
+
+    The state's digits: the band of its distance, the angles to its neighbours anticlockwise and
+    clockwise, and the sector of the target's heading from the pursuer's own bearing.
+    """
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat, STATIONS, len(SWERVES))
+
+    @kernel
+    def encode(self, world: Any, i: int) -> int:
+        evader = focus(world, i)
+        own, ahead, behind = bearing(world.position, evader, i), HEADINGS, HEADINGS
+        for p in range(world.n_pursuers):
+            if p != i and world.target[p] == world.target[i]:
+                apart = bearing(world.position, evader, p) - own
+                ahead, behind = min(ahead, apart % HEADINGS), min(behind, -apart % HEADINGS)
+        state = _band(world.distance[i, evader], PURSUER_CUTS)
+        for arc in (ahead, behind):
+            state = state * ARCS + min(arc // PER_ARC, ARCS - 1)
+        return state * TURNS + sector(world.heading[evader] - own, TURNS)
+
+    @kernel
+    def decode(self, world: Any, i: int, action: int) -> None:
+        swerve(world, self.team, i, action)

@@ -1,0 +1,117 @@
+"""Scripted evaders. They see the whole arena, and run at full speed."""
+
+from typing import Any
+
+import numpy as np
+
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY, nearest_heading
+from gtrl_envs.pursuit.scenery import scan, shorten
+from gtrl_envs.pursuit.steering import STAY, head_for, place_of, take, unit
+
+#: How far an evader looks.
+HORIZON = 200.0
+#: A gap is judged with the headings up to 20° to either side of it.
+FLANK = 4
+#: The fractions of one uniform draw times these serve as 72 draws, at a fraction of their cost.
+_SCATTER = np.random.default_rng(0).uniform(2**20, 2**21, HEADINGS)
+#: Scores are compared as whole multiples of 1 / `_FINE`, since only an integer maximum vectorises.
+_FINE, _SLOTS = 2.0**20, 128
+
+
+class Still(Player):
+    """Stand still."""
+
+    @kernel
+    def act(self, world: Any) -> None:
+        for e in self.agents:
+            take(world, self.team, world.n_pursuers + e, STAY)
+
+
+class Flee(Player):
+    """Veer away from pursuers and scenery, the more so the nearer they are."""
+
+    @kernel
+    def act(self, world: Any) -> None:
+        for e in self.agents:
+            i = world.n_pursuers + e
+            if world.alive[i]:
+                head_for(world, self.team, i, self.away(world, i))
+            else:
+                take(world, self.team, i, STAY)
+
+    @kernel
+    def away(self, arena: Any, i: int) -> int:
+        x, y = place_of(arena.position, i)
+        fx = fy = 0.0
+        for p in range(arena.n_pursuers):
+            push = 1 / arena.distance[i, p] ** 2
+            fx, fy = fx + push * (x - arena.position[p, 0]), fy + push * (y - arena.position[p, 1])
+        scan(arena, x, y, COMPASS, HORIZON, arena.room)
+        for k in range(HEADINGS):
+            push = (1 / (arena.room[k] + 10) - 1 / (HORIZON + 10)) / 24
+            fx, fy = fx - push * COMPASS[UX, k], fy - push * COMPASS[UY, k]
+        (ux, uy), previous = unit(fx, fy), arena.heading[i]
+        return nearest_heading(COMPASS[UX, previous] + ux, COMPASS[UY, previous] + uy)
+
+
+class Gap(Player):
+    """Run for the widest gap that no pursuer can reach first, keeping off the walls."""
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        #: Each heading's safe run, with `FLANK` headings repeated at either end.
+        self.run = self.each(HEADINGS + 2 * FLANK)
+
+    @kernel
+    def act(self, world: Any) -> None:
+        for e in self.agents:
+            i, heading = world.n_pursuers + e, STAY
+            if world.alive[i]:
+                self.look(world, i)
+                heading = self.widest(world, i)
+            take(world, self.team, i, heading)
+
+    @inlined
+    def look(self, arena: Any, i: int) -> None:
+        """Find the safe runs, and leave in `arena.room` how far each heading is unobstructed.
+
+        A run ends at scenery, or at d / (2u·b), where a pursuer becomes the nearer of the two.
+        """
+        position, room, run, threat = arena.position, arena.room, self.run, arena.openness
+        x, y = place_of(position, i)
+        scan(arena, x, y, COMPASS, HORIZON, room)
+        for k in range(HEADINGS):
+            threat[k] = 1 / HORIZON
+        for p in range(arena.n_pursuers):
+            scale = 2 / arena.distance[i, p] ** 2
+            tx, ty = (position[p, 0] - x) * scale, (position[p, 1] - y) * scale
+            for k in range(HEADINGS):
+                threat[k] = max(threat[k], COMPASS[UX, k] * tx + COMPASS[UY, k] * ty)
+        for k in range(HEADINGS):
+            run[FLANK + k] = min(room[k], 1 / threat[k])
+        for k in range(FLANK):
+            run[k], run[FLANK + HEADINGS + k] = run[HEADINGS + k], run[FLANK + k]
+        for j in range(len(position)):
+            if arena.distance[i, j] < BODY + arena.evader_step and j != i and arena.alive[j]:
+                shorten(room, COMPASS, x - position[j, 0], y - position[j, 1], BODY)
+
+    @inlined
+    def widest(self, arena: Any, i: int) -> int:
+        room, run, step, draw = arena.room, self.run, arena.evader_step, self.stream.uniform()
+        hx, hy = COMPASS[UX, arena.heading[i]], COMPASS[UY, arena.heading[i]]
+        half = arena.size / 2
+        x, y, per_area = arena.position[i, 0] - half, arena.position[i, 1] - half, 1 / half**2
+        best = np.int32(0)
+        for k in range(HEADINGS):
+            r, ux, uy, flanks = run[FLANK + k], COMPASS[UX, k], COMPASS[UY, k], 0.0
+            for side in range(2 * FLANK + 1):
+                flanks += run[k + side]
+            width = (r + flanks * (1 / (2 * FLANK + 1))) * (0.5 / HORIZON)
+            off_centre = ((x + r * ux / 2) ** 2 + (y + r * uy / 2) ** 2) * per_area
+            whim = draw * _SCATTER[k] - np.floor(draw * _SCATTER[k])
+            score = width + 0.1 * (ux * hx + uy * hy) - 0.5 * off_centre + 0.02 * whim
+            # Scores exceed −2, so every rank is positive.
+            rank = np.int32(np.int32((score + 2) * _FINE) * _SLOTS + k)
+            best = max(best, rank if room[k] >= step else np.int32(0))
+        return int(best % _SLOTS) if best else STAY
