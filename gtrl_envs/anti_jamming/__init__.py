@@ -1,0 +1,1 @@
+"""A cognitive radio picks channels and powers against a jammer."""

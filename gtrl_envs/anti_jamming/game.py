@@ -1,0 +1,95 @@
+"""The roles and spaces of anti-jamming."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from gymnasium import spaces
+
+from gtrl_envs.anti_jamming.config import AntiJammingConfig
+from gtrl_envs.anti_jamming.opponents import Comb, Fixed, RandomJammer, Reactive, Sweep
+from gtrl_envs.anti_jamming.rules import FREE, Band
+from gtrl_envs.core.codec import Codec, Digits
+from gtrl_envs.core.compiler import inlined
+from gtrl_envs.core.game import Game, Role, Space
+from gtrl_envs.core.player import Seat
+
+if TYPE_CHECKING:
+    from gtrl_envs.drawing.renderer import Renderer
+
+
+class SlotCodec(Digits):
+    """To a table, an occupied slot is an ordinary transition whose only action is 0."""
+
+    @inlined
+    def allowed(self, world: Any, i: int, action: int) -> bool:
+        return bool(self.team.observation[i, FREE] != 0) | (action == 0)
+
+
+def _action_space(count: int, n_settings: int) -> Space:
+    if count <= 2:
+        return spaces.Discrete(n_settings**count)
+    return spaces.MultiDiscrete([n_settings] * count)
+
+
+class AntiJamming(Game[AntiJammingConfig]):
+    """A cognitive radio picks channel and power against a jammer, and yields to a primary user."""
+
+    name = "anti_jamming"
+    Config = AntiJammingConfig
+    control = "user"
+    scripted: ClassVar[Mapping[str, Any]] = {
+        "user": {"fixed": Fixed},
+        "jammer": {"reactive": Reactive, "random": RandomJammer, "sweep": Sweep, "comb": Comb},
+    }
+    metrics: ClassVar[Mapping[str, Any]] = {"free": "mean", "jammed": "mean", "hopped": "mean"}
+    render_fps = 12
+
+    @property
+    def max_cycles(self) -> int:
+        return self.config.slots
+
+    @property
+    def _digits(self) -> tuple[list[int], list[int]]:
+        """How many values each number takes that tells the users' channels, and the beams."""
+        config = self.config
+        beam = [config.channels, len(config.jammer_powers)]
+        return [config.channels] * config.n_users, beam * config.beams
+
+    def make_roles(self) -> list[Role]:
+        config, (channels, beams) = self.config, self._digits
+        seen: Space
+        if config.observation == "spectrum":
+            seen = spaces.Box(0, 1, (config.history, config.channels))
+        else:
+            parts = {"markov": beams + channels, "paper": beams, "own": channels}
+            seen = spaces.MultiDiscrete([2, *parts[config.observation]])
+        user = Role(
+            name="user",
+            count=1,
+            observation_space=seen,
+            action_space=_action_space(config.n_users, config.channels * len(config.user_powers)),
+            opponent="fixed",
+        )
+        jammer = Role(
+            name="jammer",
+            count=1,
+            observation_space=spaces.MultiDiscrete([2, *channels, *beams]),
+            action_space=_action_space(config.beams, config.channels * len(config.jammer_powers)),
+            opponent="reactive",
+        )
+        return [user, jammer]
+
+    def make_state_space(self) -> Space:
+        channels, beams = self._digits
+        return spaces.MultiDiscrete([2, *channels, *beams, *channels])
+
+    def make_world(self, n_worlds: int) -> Band:
+        return Band(self, n_worlds)
+
+    def make_codec(self, seat: Seat) -> Codec:
+        return SlotCodec(seat)
+
+    def make_renderer(self) -> "Renderer":
+        from gtrl_envs.anti_jamming.render import Waterfall
+
+        return Waterfall(self)

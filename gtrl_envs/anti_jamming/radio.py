@@ -1,0 +1,97 @@
+"""The physics of a link, and the transmitters on either side. Powers are in milliwatts."""
+
+import math
+
+from gtrl_envs.anti_jamming.config import AntiJammingConfig, milliwatts
+from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.compiler import entry, inlined
+from gtrl_envs.core.game import Team
+from gtrl_envs.core.struct import Struct
+
+
+class Link(Struct):
+    """What a transmission achieves and costs."""
+
+    def __init__(self, config: AntiJammingConfig) -> None:
+        super().__init__(1)
+        self.gains = config.channel_gains
+        self.noise = float(milliwatts(config.noise_dbm))
+        self.bandwidth = config.bandwidth
+        self.power_cost, self.hop_cost = config.power_cost, config.hop_cost
+        #: The efficiency that earns a reward of 1.
+        self.best = 0.0
+        self.best = _best_efficiency(self, int(self.gains.argmax()), config.user_powers)
+
+    @inlined
+    def sinr(self, channel: int, power: float, interference: float) -> float:
+        gain = self.gains[channel]
+        return float(power * gain / (self.noise + interference * gain))
+
+    @inlined
+    def energy(self, power: float, hopped: bool) -> float:
+        return self.power_cost * power + self.hop_cost * hopped
+
+    @inlined
+    def efficiency(self, sinr: float, energy: float) -> float:
+        """Shannon's rate for each unit of energy."""
+        return self.bandwidth * math.log1p(sinr) / (math.log(2.0) * energy)
+
+
+@entry
+def _best_efficiency(link: Link, channel: int, powers: Floats) -> float:
+    best = 0.0
+    for power in powers:
+        best = max(best, link.efficiency(link.sinr(channel, power, 0.0), link.energy(power, False)))
+    return best
+
+
+class Transmitters(Struct):
+    """The radios of the users, or the beams of the jammer, each on a channel at a power level.
+
+    One transmitter's *setting* is `channel · levels + level`. An action is one setting, two
+    settings as the digits of one number, or a vector of more.
+    """
+
+    def __init__(self, n_worlds: int, count: int, n_channels: int, powers: Floats) -> None:
+        super().__init__(n_worlds)
+        self.powers = powers
+        self.n_settings = n_channels * len(powers)
+        self.channel = self.each(count, int)
+        self.level = self.each(count, int)
+
+    @inlined
+    def power(self, k: int) -> float:
+        return float(self.powers[self.level[k]])
+
+    @inlined
+    def power_on(self, channel: int, apart_from: int) -> float:
+        total = 0.0
+        for k in range(len(self.channel)):
+            total += self.power(k) * (self.channel[k] == channel and k != apart_from)
+        return total
+
+    @inlined
+    def tune(self, k: int, setting: int) -> None:
+        self.channel[k], self.level[k] = divmod(setting, len(self.powers))
+
+    @inlined
+    def setting(self, k: int) -> int:
+        return int(self.channel[k] * len(self.powers) + self.level[k])
+
+    @inlined
+    def read_action(self, team: Team) -> None:
+        if len(self.channel) == 2:
+            first, second = divmod(team.choice(0), self.n_settings)
+            self.tune(0, first)
+            self.tune(1, second)
+        else:
+            for k in range(len(self.channel)):
+                self.tune(k, int(team.action[0, k]))
+
+    @inlined
+    def write_action(self, team: Team) -> None:
+        if len(self.channel) == 2:
+            team.action[0, 0] = self.setting(0) * self.n_settings + self.setting(1)
+        else:
+            for k in range(len(self.channel)):
+                team.action[0, k] = self.setting(k)
