@@ -1,0 +1,104 @@
+"""Players of the exact solutions."""
+
+from typing import Any
+
+import numpy as np
+
+from gtrl_baselines.anti_jamming.solvers import MODELLED, best_response, minimax
+from gtrl_envs.anti_jamming.config import AntiJammingConfig
+from gtrl_envs.anti_jamming.game import AntiJamming
+from gtrl_envs.anti_jamming.opponents import Tuner
+from gtrl_envs.anti_jamming.rules import FREE, SENSED
+from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.config import Config, choice
+from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.core.streams import Stream
+
+
+def modelled_name(jammer: Any) -> str | None:
+    """The name under which the solvers know this jammer, if they do."""
+    kinds = {**AntiJamming.scripted["jammer"], "minimax": MinimaxJammer}
+    return next((n for n, kind in kinds.items() if kind is getattr(jammer, "kind", None)), None)
+
+
+def _cumulative(chance: Floats) -> Floats:
+    """Running totals that end at exactly 1, so that no draw can pass the last."""
+    totals = chance.cumsum(axis=-1)
+    return np.asarray(totals / totals[..., -1:])
+
+
+@inlined
+def _draw(stream: Stream, cumulative: Floats) -> int:
+    return int(np.searchsorted(cumulative, stream.uniform(), side="right"))
+
+
+class Solved(Player):
+    """A user that plays a solver's policy. What its observation leaves out, it remembers."""
+
+    @classmethod
+    def policy(cls, config: AntiJammingConfig, params: Any, jammer: Any) -> Floats:
+        """`(phases, states, actions)`, when this jammer is the opponent."""
+        raise NotImplementedError
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        jammer = seat.world.opponents.get("jammer")
+        self.cumulative = _cumulative(self.policy(seat.game.config, params, jammer))
+
+    @kernel
+    def act(self, world: Any) -> None:
+        seen = self.team.observation[0]
+        own, state, phase = len(seen) - world.n_users, 0, 0
+        for user in range(world.n_users):
+            channel = int(seen[own + user]) if world.sees_own else world.radios.channel[user]
+            state = state * world.n_channels + channel
+        if len(self.cumulative) > 1:
+            phase = int(seen[FREE + 1]) if world.sees_beams else world.beams.channel[0]
+        self.team.action[0, 0] = _draw(self.stream, self.cumulative[phase, state])
+
+
+class OptimalParams(Config):
+    against: str = choice(
+        "opponent",
+        ("opponent", *MODELLED),
+        "The jammer to answer. `opponent` means `reactive` where the opponent cannot be modelled.",
+    )
+
+
+class Optimal(Solved):
+    """The exact best response to a scripted or minimax jammer."""
+
+    Params = OptimalParams
+
+    @classmethod
+    def policy(cls, config: AntiJammingConfig, params: Any, jammer: Any) -> Floats:
+        against = modelled_name(jammer) if params.against == "opponent" else params.against
+        return best_response(config, against or "reactive").policy
+
+
+class Minimax(Solved):
+    """The mixed strategy that guarantees the most against any jammer."""
+
+    @classmethod
+    def policy(cls, config: AntiJammingConfig, params: Any, jammer: Any) -> Floats:
+        return minimax(config).policy
+
+
+class MinimaxJammer(Tuner):
+    """The minimax strategy at full power, taking the sensed channels for the true ones."""
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        super().setup(seat, params)
+        solution = minimax(seat.game.config)
+        self.cumulative, self.placements = _cumulative(solution.jammer_policy), solution.placements
+        self.plan.level = self.plan.powers.argmax()
+
+    @kernel
+    def act(self, world: Any) -> None:
+        state = 0
+        for user in range(self.n_users):
+            state = state * self.n_channels + self.team.observation[0, SENSED + user]
+        placement = self.placements[_draw(self.stream, self.cumulative[state])]
+        for beam in range(len(placement)):
+            self.plan.channel[beam] = placement[beam]
+        self.plan.write_action(self.team)
