@@ -18,7 +18,7 @@ HARSHEST_FINE, HIGHEST_FAKE_PRICE, LINEAR_FINE = -2 * TICKS, TICKS, -TICKS
 PRICE_MODES = ("menu", "linear", "slide")
 MENU, LINEAR, SLIDE = range(3)
 
-MAX_COSTS = 20_000_000
+MAX_USERS, MAX_COSTS = 10**6, 2 * 10**7
 #: Keeps a product such as 100 × 2.95, which floats put just under 295, on the right side.
 _SLACK = 1e-9
 
@@ -29,7 +29,7 @@ class CrowdsensingConfig(Config):
         "large": {"n_users": 1000, "sample_fraction": 0.1},
     }
 
-    n_users: int = whole(20, 1, 10**6, "M, the users in the pool.", "reconstructed")
+    n_users: int = whole(20, 1, MAX_USERS, "M, the users in the pool.", "reconstructed")
     n_levels: int = whole(3, 1, 100, "P, the levels of honest accuracy.", "reconstructed")
     error: float = real(
         0.1, "[0, 0.5)", "e, the chance of grading a report one level off.", "paper"

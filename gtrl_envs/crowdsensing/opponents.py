@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, custom, within
 from gtrl_envs.core.player import Player, Seat
@@ -37,6 +38,11 @@ class Server(Player):
         floor, ceiling = world.pool.floors[level], world.pool.ceilings[level]
         self.team.action[0, level] = 2 * (price - floor) / (ceiling - floor) - 1
 
+    @inlined
+    def post_menu(self, world: Any, prices: Ints) -> None:
+        for level in range(len(prices)):
+            self.post_price(world, level, prices[level])
+
     @kernel
     def post_linear(self, world: Any, x: int) -> None:
         """Post the linear menu nearest to top price `x` or, in slide mode, move toward it."""
@@ -50,7 +56,9 @@ class Server(Player):
 
     @inlined
     def posted(self, world: Any) -> int:
-        return last_price(self.team.observation[0], world.n_prices)
+        """Last round's top price. It indexes records, so one bent by a wrapper is clipped."""
+        x = last_price(self.team.observation[0], world.n_prices)
+        return min(max(x, 0), int(world.pool.ceilings[-1]))
 
     @inlined
     def graded(self, world: Any, grade: int) -> int:
@@ -105,8 +113,7 @@ class Fixed(Server):
         if self.linear:
             self.post_linear(world, self.prices[-1])
         else:
-            for level in range(world.n_prices):
-                self.post_price(world, level, self.prices[level])
+            self.post_menu(world, self.prices)
 
 
 class LinearPrice(Server):

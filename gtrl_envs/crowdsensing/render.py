@@ -8,7 +8,7 @@ from gtrl_envs.core.arrays import Array, Floats
 from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.config import TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.ladder import best_linear
-from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Outcome, Pool
+from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Pool
 from gtrl_envs.crowdsensing.rules import IDLE
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.charts import Chart, legend
@@ -18,7 +18,6 @@ from gtrl_envs.drawing.palette import (
     GREEN,
     INK,
     MUTED,
-    ORANGE,
     SKY,
     STONE,
     VERMILION,
@@ -34,11 +33,14 @@ _PATIENCE, _PATIENCE_UNDER_DRIFT = 10**9, 2 * 10**7
 #: A larger pool is shown by its first users, who are a fair sample of it.
 _MOST_DOTS = 4000
 _SENSING, _FAKING, _PRICE, _BEST = BLUE, VERMILION, INK, GREEN
+_UNCHOSEN, _ABSTAINING, _IDLE = SKY, MUTED, mix(FAINT, STONE, 0.5)
 
 
 class _Note(NamedTuple):
-    posted: Outcome
-    best: Outcome
+    prices: Floats
+    #: The top price and J, as posted and at the optimum.
+    posted: tuple[float, float]
+    best: tuple[float, float]
 
 
 class MarketRenderer(Renderer):
@@ -63,9 +65,8 @@ class MarketRenderer(Renderer):
     def begin(self, world: Any) -> None:
         self._solve(world)
         self.horizon = min(int(world.max_cycles), self.memory)
-        self.price_ticks = _ticks(0, self.config.n_levels)
         idle = self.pool.outcome(self.config.floors / TICKS).value
-        self.value_ticks = _ticks(idle, max(self.best.value, idle + 1))
+        self.value_range = idle, max(self.best.value, idle + 1)
 
     def _solve(self, world: Any) -> None:
         self.pool = Pool.of_ticks(self.config, world.played.costs[world.played.present])
@@ -76,7 +77,14 @@ class MarketRenderer(Renderer):
             return None
         if self.config.drifts:
             self._solve(world)
-        return _Note(self.pool.outcome(world.server.observation[0, : self.n_prices]), self.best)
+        posted = self.pool.outcome(world.server.observation[0, : self.n_prices])
+        low, high = self.value_range
+        self.value_range = min(low, posted.value), max(high, self.best.value)
+        return _Note(posted.prices, (posted.prices[-1], posted.value), self._goals)
+
+    @property
+    def _goals(self) -> tuple[float, float]:
+        return self.best.prices[-1], self.best.value
 
     def draw_background(self, canvas: Canvas, world: Any) -> None:
         chart, (_, top, _, bottom) = self.menu_chart, _MENU_BOX
@@ -91,9 +99,14 @@ class MarketRenderer(Renderer):
         if self.n_shown < self.config.n_users:
             shown = f"{self.n_shown:,} of {self.config.n_users:,}"
             canvas.text(shown, (_MENU_BOX[2], top - 13), 11, MUTED, "midright")
-        entries = {"senses": _SENSING, "fakes": _FAKING, "abstains": ORANGE, "passed over": STONE}
+        entries = {
+            "senses": _SENSING,
+            "fakes": _FAKING,
+            "levels not taken": _UNCHOSEN,
+            "abstains": _ABSTAINING,
+        }
         if self.config.n_polled < self.config.n_users or self.config.churn:
-            entries["not polled"] = FAINT
+            entries["idle"] = _IDLE
         legend(canvas, (44, 440), entries)
         key = Chart((590, 0, 614, 880), (0, 1), (-1, 1))
         canvas.lines(key.at(0, 0), key.at(1, 0), 2.5, _PRICE)
@@ -104,9 +117,9 @@ class MarketRenderer(Renderer):
     def draw(self, canvas: Canvas, world: Any) -> None:
         latest: _Note | None = self.history[-1][1]
         if latest is not None:
-            self._shade(canvas, latest.posted.prices)
+            self._shade(canvas, latest.prices)
         self._users(canvas, world.played.costs[: self.n_shown], world.reports[: self.n_shown])
-        self._menus(canvas, None if latest is None else latest.posted.prices)
+        self._menus(canvas, None if latest is None else latest.prices)
         self._paths(canvas, int(world.t))
 
     def _shade(self, canvas: Canvas, prices: Floats) -> None:
@@ -120,12 +133,12 @@ class MarketRenderer(Renderer):
     def _users(self, canvas: Canvas, costs: Array, reports: Array) -> None:
         dots, radius = self.menu_chart.at(self.across, costs / TICKS), self.radius
         chosen = reports[:, None] == FAKE + np.arange(self.n_prices)
-        anyone = bool((reports != IDLE).any())
-        canvas.discs(dots[reports == IDLE], radius * 0.7, mix(FAINT, STONE, 0.3 if anyone else 1))
-        canvas.discs(dots[(reports[:, None] > ABSTAIN) & ~chosen], radius * 0.7, STONE)
-        canvas.discs(dots[reports == ABSTAIN], max(radius * 0.7, 1.4), ORANGE)
-        canvas.discs(dots[:, 1:][chosen[:, 1:]], max(radius * 1.2, 2.6), _SENSING)
-        canvas.discs(dots[:, 0][chosen[:, 0]], max(radius * 1.2, 2.6), _FAKING)
+        small, large = max(radius * 0.65, 1.3), max(radius * 1.2, 2.6)
+        canvas.discs(dots[reports == IDLE], radius * 0.7, _IDLE)
+        canvas.discs(dots[(reports[:, None] > ABSTAIN) & ~chosen], small, _UNCHOSEN)
+        canvas.discs(dots[reports == ABSTAIN], small, _ABSTAINING)
+        canvas.discs(dots[:, 1:][chosen[:, 1:]], large, _SENSING)
+        canvas.discs(dots[:, 0][chosen[:, 0]], large, _FAKING)
 
     def _menus(self, canvas: Canvas, prices: Floats | None) -> None:
         chart, levels = self.menu_chart, np.arange(self.n_prices)
@@ -141,19 +154,20 @@ class MarketRenderer(Renderer):
         span = first, first + self.horizon
         notes = [(when, note) for when, note in self.history if note is not None and when >= first]
         rounds = [when for when, _ in notes]
-        prices = [note.posted.prices[-1] for _, note in notes]
-        values = [note.posted.value for _, note in notes]
-        for box, title, ticks, path, best in (
-            (_PRICE_BOX, "Price of the top level", self.price_ticks, prices, self.best.prices[-1]),
-            (_VALUE_BOX, "Server's expected reward", self.value_ticks, values, self.best.value),
-        ):
+        panels = (
+            (_PRICE_BOX, "Price of the top level", _ticks(0, self.config.n_levels)),
+            (_VALUE_BOX, "Expected reward from the whole pool", _ticks(*self.value_range)),
+        )
+        for k, (box, title, ticks) in enumerate(panels):
             slack = (ticks[-1] - ticks[0]) / 20
             chart = Chart(box, span, (ticks[0] - slack, ticks[-1] + slack))
             chart.frame(canvas, title, ticks, span)
             canvas.text("round", ((box[0] + box[2]) / 2, box[3] + 4), 11, MUTED, "midtop")
-            chart.level(canvas, best, _BEST)
+            chart.level(canvas, self._goals[k], _BEST)
+            if notes and self.config.drifts:
+                chart.curve(canvas, rounds, [note.best[k] for _, note in notes], _BEST, 1.2)
             if notes:
-                chart.curve(canvas, rounds, path, _PRICE, 1.8)
+                chart.curve(canvas, rounds, [note.posted[k] for _, note in notes], _PRICE, 1.8)
 
     def status(self, world: Any) -> str:
         if world.t == 0:

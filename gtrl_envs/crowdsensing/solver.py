@@ -16,8 +16,8 @@ from gtrl_envs.crowdsensing.config import TICKS, CrowdsensingConfig, to_ticks
 from gtrl_envs.crowdsensing.ladder import ANY_TOTAL, Ladder, improves
 from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Outcome, Pool
 
-#: Work is counted in visits to a rung, about a nanosecond each. The limit is about a minute.
-MAX_WORK = 6 * 10**10
+#: Work is counted in visits to a rung, some 0.5 ns each. The limit is about a minute.
+MAX_WORK = 10**11
 _WORK_A_USER = 4
 #: The search returns to Python this often, where Ctrl-C can reach it.
 _WORK_A_CALL = 10**8
@@ -52,7 +52,7 @@ def check_work(config: CrowdsensingConfig, pool: Pool | None = None) -> None:
         raise ValueError(
             f"the exact optimum for n_levels={config.n_levels} and n_users={config.n_users:,} "
             f"takes about 10^{math.log10(needed):.1f} operations, and the limit is "
-            f"10^{math.log10(MAX_WORK):.1f}; use fewer of either, or best_linear, "
+            f"10^{math.log10(MAX_WORK):.0f}; use fewer of either, or best_linear, "
             "which is exact among linear menus at any size"
         )
 

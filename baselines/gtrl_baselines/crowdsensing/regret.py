@@ -1,0 +1,72 @@
+"""Regret against the exact optimum, per round."""
+
+import numpy as np
+
+from gtrl_baselines.catalogue import Reference, Trial
+from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.simulation import Simulation
+from gtrl_envs.crowdsensing import solver
+from gtrl_envs.crowdsensing.game import Crowdsensing
+from gtrl_envs.crowdsensing.opponents import BestResponse
+
+
+def reference(trial: Trial) -> Reference:
+    return _for_server(trial) if trial.role == "server" else _for_users(trial)
+
+
+def best_values(game: Crowdsensing, seeds: list[int]) -> Floats:
+    """max J in each round of these episodes, or in their first if the pool never changes."""
+    simulation = Simulation(game)
+    simulation.fill(None)  # nobody's play affects the pool
+    values = np.empty((len(seeds), _n_solves(game)))
+    for episode, seed in enumerate(seeds):
+        simulation.reset([seed])
+        for t in range(values.shape[1]):
+            values[episode, t] = solver.solve(simulation.world.pool.pick(0)).value  # type: ignore[attr-defined]
+            simulation.step()
+    return values
+
+
+def _n_solves(game: Crowdsensing) -> int:
+    return game.max_cycles if game.config.drifts else 1
+
+
+def _for_server(trial: Trial) -> Reference:
+    game, config = trial.game, trial.game.config
+    if getattr(trial.opponents["user"], "kind", None) is not BestResponse:
+        return Reference(notes=["No regret: the optimum, like `value`, assumes best_response."])
+    try:
+        solver.check_work(config)
+    except ValueError as error:
+        return Reference(notes=[f"No regret: {error}."])
+    affordable = solver.MAX_WORK // (solver.work(config) * _n_solves(game))
+    if affordable < len(trial.seeds):
+        remedy = f"at most {affordable:,} episodes" if affordable else "a lower max_cycles"
+        n_solves = len(trial.seeds) * _n_solves(game)
+        return Reference(
+            notes=[f"No regret: {n_solves:,} solves would take over a minute; use {remedy}."]
+        )
+    best = best_values(game, trial.seeds)
+    metrics = {
+        "optimum": best.mean(axis=1),
+        "regret": _gap(best.mean(axis=1), trial.episodes["value"]),
+        "final_regret": _gap(best[:, -1], trial.episodes["final_value"]),
+    }
+    notes = ["Regret is per round: the best menu's `value` less the posted one's, over all users."]
+    if config.price_mode != "menu":
+        notes.append("Linear menus may not reach the optimum; best_linear is the best of them.")
+    return Reference(metrics, notes)
+
+
+def _gap(best: Floats, value: Floats) -> Floats:
+    """Averaging leaves dust, which would show the optimum a regret of ±1e-15."""
+    return np.where(np.isclose(best, value, rtol=1e-10, atol=1e-9), 0.0, best - value)
+
+
+def _for_users(trial: Trial) -> Reference:
+    missed = trial.replay("best_response")["return"] - trial.episodes["return"]
+    note = (
+        "Regret is per round and user, against best_response on the same episodes. "
+        "That is the optimum unless the server reacts to reports."
+    )
+    return Reference({"regret": missed / trial.episodes["steps"]}, [note])

@@ -1,0 +1,67 @@
+"""Servers that search for a price, or work it out from the costs."""
+
+from typing import Any
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Bools
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.player import Seat
+from gtrl_envs.crowdsensing import solver
+from gtrl_envs.crowdsensing.config import to_ticks
+from gtrl_envs.crowdsensing.opponents import LinearPrice, Server, require_menu_mode
+
+
+class Bisection(Server):
+    """Halve the range of linear menus, by whether a round's grades met the target."""
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        self.low, self.high = self.each(dtype=int), self.each(dtype=int)
+        self.informed = self.each(dtype=bool)
+
+    @kernel
+    def begin(self, world: Any) -> None:
+        self.low, self.high = 0, world.pool.ceilings[-1]
+        self.informed = False
+
+    @kernel
+    def act(self, world: Any) -> None:
+        x = self.posted(world)
+        if self.informed and self.low <= x < self.high:
+            if self.graded_total(world) >= world.quota:
+                self.high = x
+            else:
+                self.low = x + 1
+        self.informed = True
+        self.post_linear(world, (self.low + self.high) // 2)
+
+
+class BestLinear(LinearPrice):
+    """Knowing all costs, post the linear menu of greatest expected reward."""
+
+    @inlined
+    def pick(self, most_profitable: int, clearing: int) -> int:
+        return most_profitable
+
+
+class Optimal(Server):
+    """Knowing all costs, post the menu of greatest expected reward: the exact optimum."""
+
+    interpreted = True  # the search must return to Python, or Ctrl-C could not stop it
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        require_menu_mode(seat, "optimal", "best_linear is the optimum among linear menus")
+        solver.check_work(seat.game.config)
+        self.revision = self.each(dtype=int)
+        self.prices = self.each(seat.game.config.n_levels + 1, int)
+
+    def decide(self, moving: Bools) -> None:
+        world: Any = self.seat.world
+        changed = moving & (world.phase == self.team.phase) & (self.revision != world.revision)
+        for w in np.flatnonzero(changed).tolist():
+            self.prices[w] = to_ticks(solver.solve(world.pool.pick(w)).prices)
+            self.revision[w] = world.revision[w]
+
+    @kernel
+    def act(self, world: Any) -> None:
+        self.post_menu(world, self.prices)
