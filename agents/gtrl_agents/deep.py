@@ -132,7 +132,7 @@ class Learner(Model):
         self.gamma = usual_gamma if self.params.gamma is None else self.params.gamma
 
     @classmethod
-    def parameters(cls, **values: Any) -> Config:
+    def parameters(cls, **values: Any) -> Any:
         return cls.Params.of(**values)
 
     @property

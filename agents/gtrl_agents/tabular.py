@@ -244,8 +244,9 @@ class Tabular(Player):
         best, top, n_tied = 0, -math.inf, 0
         for action in range(codec.n_actions):
             worth = self.worth(k, action) if codec.allowed(world, i, action) else -math.inf
-            n_tied = 1 if worth > top else n_tied + (worth == top)
-            best = action if worth > top else best
+            better = worth > top  # arithmetic, as branches here would be mispredicted
+            n_tied = n_tied * (not better) + (worth >= top)
+            best += better * (action - best)
             top = max(top, worth)
         return best if n_tied == 1 or ties == FIRST else self.untie(world, k, best, n_tied, ties)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import gtrl_agents
 from gtrl_agents import deep
-from gtrl_agents.tabular import Tabular, TabularParams
+from gtrl_agents.tabular import LEARNERS, Tabular, TabularParams
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Game
 
@@ -38,14 +38,19 @@ def presets(game: Game[Any]) -> Table:
     return [[name, _settings(dict(values))] for name, values in game.Config.presets.items()]
 
 
-def policies(game: Game[Any], role: str) -> Table:
-    """Name, summary and default parameters. Tabular learners list only where they are unusual."""
+def policies(game: Game[Any], role: str, *, generic: bool = True) -> Table:
+    """Name, summary and default parameters. Tabular learners list only where they are unusual.
+
+    `generic=False` leaves out the learners that are the same in every game.
+    """
     kinds: dict[str, Any] = {**gtrl_agents.policies(game, role), **deep.ALGORITHMS}
+    common = [*LEARNERS.values(), *deep.ALGORITHMS.values()]
     usual = TabularParams().describe()
     rows = []
     for name, kind in kinds.items():
         values = kind.parameters().describe()
         if issubclass(kind, Tabular):
             values = {key: v for key, v in values.items() if key not in usual or usual[key] != v}
-        rows.append([name, summary(kind), _settings(values)])
+        if generic or kind not in common:
+            rows.append([name, summary(kind), _settings(values)])
     return rows

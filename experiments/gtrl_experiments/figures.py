@@ -127,13 +127,13 @@ def heat_map(axes: Axes, results: Results, metric: str, x: str, y: str, **option
     for row, b in enumerate(ys):
         for a in results.where(**{y: b}).levels(x):
             means[row, xs.index(a)] = results.values(metric, **{x: a, y: b}).mean()
-    image = axes.imshow(means, origin="lower", aspect="auto", cmap="viridis", **options)
+    image: Any = axes.imshow(means, origin="lower", aspect="auto", cmap="viridis", **options)
     axes.set(xlabel=x, ylabel=y)
     axes.set_xticks(range(len(xs)), list(map(str, xs)))
     axes.set_yticks(range(len(ys)), list(map(str, ys)))
     axes.grid(False)
     if len(xs) <= 7 and len(ys) <= 12:
-        for (row, column), mean in np.ndenumerate(means):
+        for (row, column), mean in np.ma.ndenumerate(np.ma.masked_invalid(means)):
             ink = "black" if image.norm(mean) > 0.6 else "white"
             words = f"{mean:.3g}" if abs(mean) < 1000 else f"{mean:,.0f}"
             axes.text(column, row, words, color=ink, ha="center", va="center", size=7)

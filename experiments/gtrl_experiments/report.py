@@ -22,8 +22,8 @@ figures. The formulas and several parameters are therefore our reconstruction, w
 page sets out. **A claim that fails here fails under that reading**, which may not be the authors'.
 
 `gtrl reproduce` wrote this report. Each verdict is computed from the data by the test beside it,
-over {seeds} seeds that all policies share. Intervals (±) and bands are 95%, by Student's t over
-seeds, with no correction for the number of tests.
+over at least {seeds} seeds that all policies share. Intervals (±) and bands are 95%, by Student's t
+over seeds, with no correction for the number of tests.
 """
 _QUICK = (
     "\n**This is a `--quick` run, with too few seeds and steps for its verdicts to be cited.**\n"

@@ -114,7 +114,7 @@ def execute(run: Run) -> Record:
     named, rival = run.named()
     game, policy = named.game, named.make(run.seed)
     opponent = None if rival is None else _opponent(run, rival)
-    seating = {"opponent": opponent, "control": named.control}
+    seating: dict[str, Any] = {"opponent": opponent, "control": named.control}
     metrics: dict[str, float] = {}
     series: Record = {"curves": {}, "episodes": {}}
     by_budget = run.steps is None and named.kind is not None and named.kind.budget

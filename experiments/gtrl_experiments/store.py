@@ -48,7 +48,7 @@ class Store:
         """Write tables and figures. Any that came from other runs first move to `earlier/`."""
         index = self.folder / "index.json"
         contents = {"runs": key_of({"about": sorted(about)}), "files": sorted(files)}
-        before = (
+        before: Record = (
             json.loads(index.read_text("utf-8"))
             if index.exists()
             else {"runs": "other", "files": []}

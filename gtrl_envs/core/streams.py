@@ -7,7 +7,8 @@ from numbers import Integral
 
 import numpy as np
 
-from gtrl_envs.core.compiler import kernel
+from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.struct import Struct
 
 
@@ -34,6 +35,18 @@ def derive_seeds(seed: int | None, count: int, *key: int) -> list[int]:
     sequence = np.random.SeedSequence(seed if seed is None else check_seed(seed), spawn_key=key)
     seeds: list[int] = sequence.generate_state(count, np.uint64).tolist()
     return seeds
+
+
+def _ziggurat() -> Floats:
+    """The right edges of 256 layers of equal area that cover exp(−x²/2), from the base up."""
+    tail, area = 3.6541528853610088, 0.00492867323399
+    edges = [area / math.exp(-(tail**2) / 2), tail]
+    while len(edges) < 256:
+        edges.append(math.sqrt(-2 * math.log(area / edges[-1] + math.exp(-(edges[-1] ** 2) / 2))))
+    return np.array([*edges, 0.0])
+
+
+_EDGES = _ziggurat()
 
 
 class Stream(Struct):
@@ -70,6 +83,28 @@ class Stream(Struct):
     def below(self, n: int) -> int:
         """Uniform on 0..n-1."""
         return int(self.uniform() * n)
+
+    @inlined
+    def normal(self) -> float:
+        """Standard normal, by Marsaglia and Tsang's ziggurat."""
+        while True:
+            bits = np.int64(self.bits())
+            layer = bits & 255
+            x = float((bits >> 11) * 2.0**-52 * _EDGES[layer])
+            if abs(x) < _EDGES[layer + 1]:
+                return x
+            if layer == 0:
+                return math.copysign(self.normal_tail(), x)
+            low, high = math.exp(-(_EDGES[layer] ** 2) / 2), math.exp(-(_EDGES[layer + 1] ** 2) / 2)
+            if self.between(low, high) < math.exp(-x * x / 2):
+                return x
+
+    @kernel
+    def normal_tail(self) -> float:
+        while True:
+            beyond = -math.log1p(-self.uniform()) / _EDGES[1]
+            if beyond * beyond < -2 * math.log1p(-self.uniform()):
+                return float(_EDGES[1] + beyond)
 
     @kernel
     def normal_pair(self) -> tuple[float, float]:

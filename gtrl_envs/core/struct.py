@@ -10,8 +10,9 @@ worlds. Indexing picks a world, in Python and in kernels alike:
 Kernels receive a struct as one pointer, so a call costs the same however many fields it has.
 """
 
+import inspect
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numba
@@ -140,7 +141,9 @@ class Struct(Transient):
 
     @cached_property
     def _numba_type(self) -> StructType:
-        return StructType(type(self), {f: self._slot(f, vars(self)[f]) for f in self._fields})
+        return StructType(
+            _code_owner(type(self)), {f: self._slot(f, vars(self)[f]) for f in self._fields}
+        )
 
     @cached_property
     def _words(self) -> Array:
@@ -153,6 +156,14 @@ class Struct(Transient):
 
 
 _VISIBLE = (np.ndarray, Struct, int, float, np.bool_, np.integer, np.floating)
+
+
+@cache
+def _code_owner(cls: type) -> type:
+    """The most basic class with the same kernels. Those that differ only in Python compile once."""
+    kernels = inspect.getmembers_static(cls, is_kernel)
+    bases = [base for base in cls.__mro__ if issubclass(base, Struct)]
+    return next(b for b in reversed(bases) if inspect.getmembers_static(b, is_kernel) == kernels)
 
 
 def _as_word(number: Any) -> Array:

@@ -27,7 +27,7 @@ def read_obstacles(value: Any) -> Obstacles:
         return _read_image(value)
     if not isinstance(value, np.ndarray | list | tuple):
         raise TypeError
-    if isinstance(value, np.ndarray) or (value and not isinstance(value[0][0], str)):
+    if isinstance(value, np.ndarray) or (value and not any(isinstance(v, str) for v in value[0])):
         return _read_grid(np.asarray(value))
     if len(value) > MAX_SHAPES:
         raise ValueError(f"the limit is {MAX_SHAPES:,} shapes")

@@ -29,9 +29,11 @@ from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, RADIUS
 from gtrl_envs.pursuit.manager import IDLE
 
 SIDE = 720
+CORNERS = np.array([(0, 0), (SIDE, 0), (SIDE, SIDE), (0, SIDE)])
+NET = 260.0  # teammates nearer than this are joined by a line
 TRAIL = 45  # steps
 AFTERGLOW = 20  # steps for which a capture stays marked
-TEAMS = np.array([BLUE, GREEN, PURPLE, SKY, ORANGE, INK])
+TEAMS = np.array([BLUE, PURPLE, ORANGE, INK, SKY, GREEN])
 #: Unit vectors on the screen, whose y points down.
 DIRECTIONS = COMPASS[:2].T * (1, -1)
 
@@ -48,7 +50,7 @@ def _find_room(arenas: Any, w: int, rooms: Floats) -> None:
 
 
 def screen_to_arena(pixel: tuple[int, int], arena_size: float) -> Floats:
-    return np.array([pixel[0], SIDE - pixel[1]]) * arena_size / SIDE
+    return np.array([pixel[0], SIDE - pixel[1]], float) * (arena_size / SIDE)
 
 
 class PursuitRenderer(Renderer):
@@ -74,8 +76,9 @@ class PursuitRenderer(Renderer):
         return self.pixels(world.position)
 
     def draw_background(self, canvas: Canvas, world: Any) -> None:
-        grid = np.stack(np.mgrid[30:SIDE:60, 30:SIDE:60], axis=-1)
+        grid = np.mgrid[30:SIDE:60, 30:SIDE:60].T
         canvas.discs(grid, 1.3, FAINT)
+        canvas.lines(CORNERS, np.roll(CORNERS, 1, axis=0), 4, STONE)
         centres, halves = self.pixels(world.obstacles[:2].T), world.obstacles[2:4].T * self.scale
         rounding = world.obstacles[4] * self.scale
         round_ = rounding > 0
@@ -92,7 +95,8 @@ class PursuitRenderer(Renderer):
 
     def draw(self, canvas: Canvas, world: Any) -> None:
         at, colours, alive = self.history[-1][1], self.colours(world), world.alive
-        self.draw_trails(canvas, colours, alive)
+        self.draw_nets(canvas, world, at, colours)
+        self.draw_trails(canvas, colours, alive | world.terminated)
         self.draw_headings(canvas, world, at[world.n_pursuers :])
         if self.marked is not None and alive[self.marked]:
             canvas.discs(at[self.marked], self.radius + 6, YELLOW)
@@ -112,6 +116,16 @@ class PursuitRenderer(Renderer):
                 at[world.n_pursuers :], radius + 1, TEAMS[hunted % len(TEAMS)], outline=2.5
             )
 
+    def draw_nets(self, canvas: Canvas, world: Any, at: Floats, colours: Array) -> None:
+        """Link each pursuer to its next teammate around their target, more firmly as they close."""
+        for e in range(world.n_evaders):
+            team = np.flatnonzero(world.target == e)
+            dx, dy = (at[team] - at[world.n_pursuers + e]).T
+            ring = team[np.argsort(np.arctan2(dy, dx))]
+            following = np.concatenate([ring[1:], ring[:1]])
+            firmness = np.maximum(1 - world.distance[ring, following] / NET, 0)
+            canvas.lines(at[ring], at[following], 1 + firmness, colours[ring], 0.7 * firmness)
+
     def draw_trails(self, canvas: Canvas, colours: Array, alive: Array) -> None:
         """Tapered, and faded by mixing with the paper, since translucent joints would show."""
         path = np.array([note for _, note in self.history])[:, alive]
@@ -123,7 +137,8 @@ class PursuitRenderer(Renderer):
     def draw_headings(self, canvas: Canvas, world: Any, at: Floats) -> None:
         """A long green ray for each open heading, and a short red one for each blocked."""
         rooms = np.zeros((world.n_evaders, HEADINGS))
-        _find_room(*world.whole(), rooms)
+        arenas, w = world.whole()
+        _find_room(arenas, w, rooms)
         living = world.alive[world.n_pursuers :]
         open_ = (rooms[living] >= world.escape_length).reshape(-1, 1)
         reach = (RADIUS + world.escape_length) * self.scale

@@ -83,7 +83,7 @@ class Arena(World):
         self.task_worth = np.zeros((self.n_pursuers, self.n_evaders))
         for worth in (config.task_rewards, config.preferences):
             self.task_worth += 0 if worth is None else worth
-        self.n_drawn = terrain.n_drawn
+        self.terrain, self.n_drawn = terrain, terrain.n_drawn
         drawn = self.each((5, self.n_drawn))
         self.obstacles: Any = drawn if self.n_drawn else PerWorld(terrain.obstacles[None])
         self.home_cells, self.cell_size = terrain.home_cells, terrain.cell_size
@@ -98,9 +98,7 @@ class Arena(World):
             apart = np.linalg.norm(start[:, None] - start, axis=-1) + BODY * np.eye(len(start))
             for i, j in np.argwhere(apart < BODY - 1e-7):
                 raise ValueError(f"positions {i} and {j} overlap: centres must be {BODY:g} apart")
-            for i in np.flatnonzero(
-                clearances(self.game.terrain.obstacles, self.size, start) < -1e-7
-            ):
+            for i in np.flatnonzero(clearances(self.terrain.obstacles, self.size, start) < -1e-7):
                 raise ValueError(f"positions: row {i} overlaps an obstacle")
         self.start = start
 

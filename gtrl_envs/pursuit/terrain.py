@@ -50,7 +50,7 @@ def survey_terrain(obstacles: Obstacles, size: float) -> Terrain:
     table = obstacle_table(obstacles, size)
     n = min(math.ceil(size / CELL), MAX_CELLS)
     cell = size / n
-    corners = np.stack(np.mgrid[:n, :n], axis=-1).reshape(-1, 2) * cell
+    corners = np.indices((n, n)).reshape(2, -1).T * cell
     gaps = clearances(table, size, corners + cell / 2)
     # A cell counts only if a disc fits anywhere in it, so neighbouring cells are truly connected.
     regions = ndimage.label(gaps.reshape(n, n) >= cell / math.sqrt(2))[0].ravel()

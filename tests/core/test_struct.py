@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pytest
 from numba.core.errors import TypingError
+from scipy import stats
 
 from gtrl_envs.core.compiler import entry, kernel
 from gtrl_envs.core.streams import Purpose, Stream, derive_seeds
@@ -89,12 +90,12 @@ def test_the_stream_is_numpys_sfc64():
     ).tolist()
 
 
-def test_normals_have_the_right_moments():
+def test_normals_are_normal():
     stream = Stream(1)
     stream.seed(0, 0, [0])
-    pairs = np.array([stream.normal_pair() for _ in range(20_000)])
-    assert np.cov(pairs.T) == pytest.approx(np.eye(2), abs=0.03)
-    assert np.mean(pairs**4) == pytest.approx(3, abs=0.15)
+    draws = np.array([stream.normal() for _ in range(100_000)])
+    assert stats.kstest(draws, "norm").pvalue > 0.01
+    assert 12 < np.sum(abs(draws) > 3.66) < 42  # the tail has a method of its own; 25 expected
 
 
 def test_derived_seeds_do_not_collide():

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint test-ecosystem bench docs claims ppo
+
+demo: .venv/made  ## Watch a pursuit; with no display, record one
+	$(BIN)/gtrl watch pursuit
+
+test: .venv/has-test
+	$(BIN)/pytest -n 2
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Outside libraries, notebooks, installs and a real window. RLlib pins Gymnasium 1.2.2, so its
+# environment also tries the views and the other libraries on that version.
+test-ecosystem: .venv/has-ecosystem .venv-rllib/made
+	$(BIN)/pytest -n 2 tests/ecosystem --ignore tests/ecosystem/test_rllib.py
+	.venv-rllib/bin/pytest -n 2 tests/views tests/ecosystem/test_rllib.py \
+		tests/ecosystem/test_libraries.py tests/ecosystem/test_stable_baselines.py
+
+bench: .venv/has-sb3  ## Measure beside the peers, and rewrite docs/performance.md's tables
+	$(BIN)/python -m benchmarks
+
+docs: .venv/made  ## Rewrite the manual's parameter tables from the code
+	$(BIN)/python -m docs.generate
+
+claims: .venv/made  ## Rerun the papers, and rewrite docs/claims.md and the games' results
+	$(BIN)/gtrl reproduce --out results
+	$(BIN)/python -m docs.generate results
+
+ppo: .venv/has-sb3  ## Train PPO on every game, and rewrite its tables
+	$(BIN)/python -m benchmarks.ppo
+
+.venv/made: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) --editable .
+	touch $@
+
+.venv/has-%: .venv/made
+	$(BIN)/python $(INSTALL) --editable '.[$*]'
+	touch $@
+
+.venv-rllib/made: pyproject.toml
+	$(PYTHON) -m venv .venv-rllib
+	.venv-rllib/bin/python $(INSTALL) --editable '.[ecosystem]' 'ray[rllib]' gymnasium==1.2.2
+	touch $@

@@ -1,0 +1,38 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gtrl_experiments.cli import main
+from gtrl_experiments.study import Claim, exceeds, matches
+
+
+def test_a_quick_reproduction_gives_every_claim_a_verdict(tmp_path):
+    assert main(["reproduce", "--quick", "--out", str(tmp_path)]) == 0
+    report = (tmp_path / "report.md").read_text("utf-8")
+    assert "our reconstruction" in report
+    for section in report.split("\n## ")[1:]:
+        assert len(re.findall(r"\*\*(holds|does not hold)", section)) >= 7
+    assert report.count("\n## ") == 5
+    assert not re.search(r"\bnan\b", report)
+    assert all((tmp_path / figure).exists() for figure in re.findall(r"\((figures/.*?)\)", report))
+    assert all(len(pd.read_csv(table)) for table in tmp_path.glob("tables/*/*.csv"))
+
+
+def test_tests_are_paired():
+    luck = np.random.default_rng(0).normal(0, 100, 20)
+    noise = np.resize([0.1, -0.1], 20)
+    assert exceeds(luck + 1 + noise, luck)
+    assert not exceeds(luck + noise, luck)
+    assert matches(luck + noise, luck, 0.1)
+    assert not matches(luck + noise, luck, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("holds", "condition", "verdict"),
+    [(True, False, "holds"), (False, True, "holds only at night"), (False, False, "does not hold")],
+)
+def test_verdicts(holds, condition, verdict):
+    words = dict.fromkeys(["source", "says", "measured", "test"], "")
+    assert Claim(**words, holds=holds, conditions={"at night": condition}).verdict == verdict
