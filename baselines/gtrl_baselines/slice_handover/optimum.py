@@ -81,7 +81,7 @@ def solve(config: SliceHandoverConfig, gamma: float = 1.0) -> Plan:
 def _solve(config: SliceHandoverConfig, gamma: float) -> Plan:
     game, numbering = SliceHandover(config), Numbering(config)
     stations = numbering.links // config.n_slices
-    transitions = game.traffic.transition[stations] if config.max_background else []
+    transitions = list(game.traffic.transition[stations]) if config.max_background else []
     throughput = np.zeros((numbering.n_backgrounds, numbering.n_attachments))
     starts = np.empty(numbering.n_backgrounds, np.int64)
     _survey(game.make_world(1), numbering, throughput, starts)

@@ -1,0 +1,163 @@
+"""The paper's figures redrawn from our runs, and the table of policies."""
+
+from gtrl_experiments import figures
+from gtrl_experiments.papers.slice_handover.sweeps import (
+    BASELINES,
+    FIXED,
+    MYOPIC_Q,
+    OPTIMUM,
+    PAPER_ALPHA,
+    PAPER_Q,
+    PAPER_STEPS,
+)
+from gtrl_experiments.results import Results
+from gtrl_experiments.study import Data, Plate, markdown_table, show
+
+#: The policies of the paper's comparisons, in the order of their colours.
+COMPARED = (PAPER_Q, *BASELINES, MYOPIC_Q, OPTIMUM)
+
+
+def plates(data: Data) -> dict[str, Plate]:
+    return {
+        "totals": _totals(data["policies"]),
+        "cost": _cost(data["cost"]),
+        "convergence": _convergence(data["convergence"]),
+        "policies": _policies(data["policies"]),
+        "settings": _settings(data["settings"]),
+        "joint": _joint(data["joint"]),
+    }
+
+
+def _steps(runs: Results, label: str) -> int:
+    return runs.where(label=label).levels("train_steps")[0] or 0
+
+
+def _training(runs: Results) -> str:
+    return (
+        f"Q is distributed Q after {_steps(runs, PAPER_Q):,} rounds of training; "
+        f"“long” is {_steps(runs, MYOPIC_Q):,}."
+    )
+
+
+def _totals(runs: Results) -> Plate:
+    figure, axes = figures.panels(3)
+    for panel, metric in zip(axes, ("reward", "throughput", "handovers"), strict=True):
+        for series, label in enumerate(COMPARED):
+            rounds = runs.curve("episode_round", label=label)[1][0]
+            figures.band(
+                panel, rounds, runs.curve(f"total_{metric}", label=label)[1], label, series
+            )
+        panel.set(
+            xlabel="Round of the episode", ylabel=f"Cumulative {metric}", xlim=(0, rounds[-1])
+        )
+    axes[2].set_yscale("symlog", linthresh=10)
+    axes[2].set_yticks([0, 5, 10, 30, 100, 300], ["0", "5", "10", "30", "100", "300"])
+    axes[2].set(ylim=(-0.5, None), ylabel="Cumulative handovers (logarithmic above 10)")
+    figures.legend(figure, len(COMPARED))
+    return Plate(figure, f"Figs. 2 to 4: totals over an episode. {_training(runs)}")
+
+
+def _cost(runs: Results) -> Plate:
+    figure, axes = figures.panels(3)
+    for panel, metric in zip(axes, ("return", "throughput", "handovers"), strict=True):
+        for series, label in enumerate(COMPARED):
+            figures.trend(panel, runs.where(label=label), metric, "handover_cost", label, series)
+        panel.set(xlabel="Handover cost Kc", ylabel=f"{metric.capitalize()} in an episode")
+    figures.legend(figure, len(COMPARED))
+    return Plate(figure, f"Figs. 5 and 6: the effect of the handover cost. {_training(runs)}")
+
+
+def _convergence(runs: Results) -> Plate:
+    figure, axes = figures.panels(3)
+    training, greedy, values = axes
+    for series, alpha in enumerate(runs.levels("alpha")):
+        for panel, metric in ((training, "training_reward"), (greedy, "greedy_return")):
+            figures.band(panel, *runs.curve(metric, alpha=alpha), f"α = {alpha}", series)
+    for link in range(4):
+        label = f"move to link {link}" if link else "stay on link 0"
+        figures.band(values, *runs.curve(f"q_{link}", alpha=PAPER_ALPHA), label, 3 + link)
+    names = "Reward a round while training", "Return of the greedy policy", "Q(s, a)"
+    for panel, name in zip(axes, names, strict=True):
+        panel.axvline(PAPER_STEPS, color="grey", linestyle=":", linewidth=1)
+        panel.set(xscale="log", xlabel="Rounds of training", ylabel=name)
+        panel.margins(x=0)
+    figures.legend(figure, 7)
+    return Plate(
+        figure,
+        "Figs. 7 and 8: distributed Q as it learns. The dotted line is where the paper finds it "
+        f"converged. On the right α = {PAPER_ALPHA}, and s is the state in which user 0 has link 0 "
+        "to itself and its other offers are from 4 to 6.",
+    )
+
+
+def _policies(runs: Results) -> Plate:
+    figure, axes = figures.panels(2, sharey=True, figsize=(8.0, 4.2))
+    labels = sorted(runs.levels("label"), key=lambda p: runs.values("regret", label=p).mean())
+    for panel, metric in zip(axes, ("regret", "handovers"), strict=True):
+        samples = {label: runs.values(metric, label=label) for label in labels}
+        figures.bars(panel, samples, f"{metric.capitalize()} in an episode")
+    return Plate(
+        figure,
+        "Every policy against the exact optimum, scored on the team reward. "
+        f"{_training(runs)} The other learners train long too.",
+    )
+
+
+def _settings(runs: Results) -> Plate:
+    figure, (panel,) = figures.panels()
+    image = figures.heat_map(panel, runs, "return", "gamma", "rate_unit")
+    panel.set(xlabel="Discount γ", ylabel="Rate unit")
+    figure.colorbar(image, label="Return of the greedy policy")
+    return Plate(
+        figure,
+        f"Distributed Q after {PAPER_STEPS:,} rounds, over two settings that our copy of the paper "
+        "lacks. Our default is γ = 0.9 with a rate unit of 2.",
+    )
+
+
+def _joint(runs: Results) -> Plate:
+    figure, axes = figures.panels(2)
+    names = {"regret": "Regret in an episode", "table_size": "Action values in visited states"}
+    for panel, (metric, name) in zip(axes, names.items(), strict=True):
+        for series, policy in enumerate(runs.levels("policy")):
+            label = "Joint Q" if policy == "joint_q" else "Distributed Q"
+            figures.trend(panel, runs.where(policy=policy), metric, "train_steps", label, series)
+        panel.set(xlabel="Rounds of training", ylabel=name, xlim=(0, None), ylim=(0, None))
+        panel.locator_params("x", nbins=5)
+        panel.xaxis.set_major_formatter("{x:,.0f}")
+    figures.legend(figure)
+    return Plate(figure, "§3.3: joint against distributed Q on the small preset.")
+
+
+def policy_table(data: Data) -> str:
+    def table(runs: Results, best: str) -> str:
+        rows = []
+        for label in runs.levels("label"):
+            own = runs.where(label=label)
+            earned, regret = own.values("return"), own.values("regret")
+            rows.append(
+                [
+                    label,
+                    f"`{own.levels('policy')[0]}`",
+                    f"{steps:,}" if (steps := _steps(runs, label)) else "",
+                    show(earned),
+                    f"{earned.sum() / (earned + regret).sum():.1%}",
+                    show(regret),
+                    show(own.values("throughput")),
+                    show(own.values("handovers"), 1),
+                ]
+            )
+        header = "Policy", "Name", "Training", "Return", best, "Regret", "Throughput", "Handovers"
+        return markdown_table(header, rows)
+
+    n_seeds, n_episodes = data["policies"].episodes("return", label=FIXED).shape
+    return "\n\n".join(
+        [
+            f"The default preset, over {n_seeds} seeds of {n_episodes} episodes, with 95% "
+            "intervals. Learners play greedily after the stated rounds of training, and all are "
+            "scored on the team reward.",
+            table(data["policies"], "Of the optimum"),
+            "The large preset, against the upper bound:",
+            table(data["large"], "Of the bound"),
+        ]
+    )
