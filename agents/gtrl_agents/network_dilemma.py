@@ -9,21 +9,19 @@ from gtrl_agents.max_plus import MaxPlus
 from gtrl_agents.schedules import value_at
 from gtrl_agents.tabular import FIRST, LAST, RANDOM, Tabular, TabularParams
 from gtrl_envs.core.arrays import Array, Ints
-from gtrl_envs.core.codec import Codec, Digits
+from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, choice, whole
 from gtrl_envs.core.player import Player, Seat
-from gtrl_envs.network_dilemma.rules import ACTION, COOPERATORS
+from gtrl_envs.network_dilemma.codec import STATES, Recall
 
-#: The columns of the observation that make up each kind of state.
-STATES = {"own": [ACTION], "none": [], "c": [COOPERATORS], "both": [ACTION, COOPERATORS]}
 TIES = {"random": RANDOM, "cooperate": FIRST, "defect": LAST}
 
 
 class NodeParams(TabularParams):
     state: str = choice(
         "own",
-        tuple(STATES),
+        STATES,
         "What a node recalls of the last round: its own action, nothing, c, or both.",
         "reconstructed",
     )
@@ -58,7 +56,7 @@ class NodeSarsa(Tabular):
 
     @classmethod
     def make_codec(cls, seat: Seat, params: Any) -> Codec:
-        return Digits(seat, STATES[params.state])
+        return Recall(seat, params.state)
 
     @classmethod
     def shape(cls, seat: Seat, params: Any) -> dict[str, Any]:

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from gtrl_envs.core.codec import Codec, Digits
+from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.game import Game, Role
 from gtrl_envs.core.player import Seat
 from gtrl_envs.core.struct import Transient
+from gtrl_envs.network_dilemma.codec import Recall
 from gtrl_envs.network_dilemma.config import DilemmaConfig
 from gtrl_envs.network_dilemma.generators import generate
 from gtrl_envs.network_dilemma.opponents import SCRIPTED
-from gtrl_envs.network_dilemma.rules import ACTION, Outcomes, Population
+from gtrl_envs.network_dilemma.rules import Outcomes, Population
 
 if TYPE_CHECKING:
     from gtrl_envs.drawing.renderer import Renderer
@@ -74,7 +75,7 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
         return DilemmaRenderer(self)
 
     def make_codec(self, seat: Seat) -> Codec:
-        return Digits(seat, [ACTION])
+        return Recall(seat)
 
     def check_seat(self, seat: Seat) -> None:
         if len(seat.agents) == 1 and not self.degree[node := seat.agents[0]]:

@@ -103,7 +103,7 @@ class DilemmaRenderer(Renderer):
         self.payoff_range = low, high if high > low else low + 1
 
     def note(self, world: Any) -> tuple[float, float]:
-        return float(world.info.cooperation_rate), float(world.node.info.payoff.mean())
+        return float(world.info.cooperation_rate), float(world.mean_payoff)
 
     def draw_background(self, canvas: Canvas, world: Any) -> None:
         config, network = self.game.config, self.game.network

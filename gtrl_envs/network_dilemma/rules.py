@@ -53,6 +53,7 @@ class Population(World):
         self.played = self.each(n, np.uint8)
         self.switched = self.each(n, bool)
         self.cooperators = self.each(n, np.uint32)  # c, the partners that cooperated
+        self.mean_payoff = self.each()
         self.set_start({})
 
     def set_start(self, options: Mapping[str, Any]) -> None:
@@ -69,14 +70,16 @@ class Population(World):
     def settle(self) -> None:
         """Count each node's cooperating partners, and work out its payoff."""
         played, neighbours = self.played, self.neighbours
-        n_defectors = 0
+        n_defectors, total = 0, 0.0
         for i in range(self.n_nodes):
             cooperators = self.degree[i] - self.self_interaction * played[i]
             for edge in range(self.offsets[i], self.offsets[i + 1]):
                 cooperators -= played[neighbours[edge]]
             self.cooperators[i] = cooperators
-            self.node.info.payoff[i] = self.payoff(i, played[i], self.cooperators[i])
+            self.node.info.payoff[i] = payoff = self.payoff(i, played[i], self.cooperators[i])
             n_defectors += played[i]
+            total += payoff
+        self.mean_payoff = total / self.n_nodes
         self.info.cooperation_rate = (self.n_nodes - n_defectors) / self.n_nodes
 
     @kernel
@@ -117,4 +120,4 @@ class Population(World):
     @kernel
     def measure(self) -> None:
         self.metrics[0] = self.info.cooperation_rate
-        self.metrics[1] = self.node.info.payoff.sum() / self.n_nodes
+        self.metrics[1] = self.mean_payoff
