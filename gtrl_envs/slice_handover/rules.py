@@ -175,15 +175,12 @@ class Network(World):
                 chances = self.next_flows[station, self.background[link]]
                 self.background[link] = quantile(chances, self.nature.uniform())
 
-    @kernel
+    @inlined
     def draw_signals(self) -> None:
-        rss, n_stations = self.user.info.rss_db, self.mean_rss.shape[1]
+        rss = self.user.info.rss_db
         for k in range(self.n_users):
-            for s in range(0, n_stations, 2):
-                first, second = self.nature.normal_pair()
-                rss[k, s] = self.mean_rss[k, s] + self.rss_noise * first
-                if s + 1 < n_stations:
-                    rss[k, s + 1] = self.mean_rss[k, s + 1] + self.rss_noise * second
+            for station in range(rss.shape[1]):
+                rss[k, station] = self.mean_rss[k, station] + self.rss_noise * self.nature.normal()
 
     @kernel
     def observe(self) -> None:
@@ -198,14 +195,12 @@ class Network(World):
 
     @kernel
     def write_state(self) -> None:
-        n = self.n_candidates
+        n, most = self.n_candidates, max(self.max_background, 1)
         self.state[:] = 0.0
         for k in range(self.n_users):
             self.state[k * n + self.current[k]] = 1.0
         for link in range(self.n_links):
-            self.state[self.n_users * n + link] = self.background[link] / max(
-                self.max_background, 1
-            )
+            self.state[self.n_users * n + link] = self.background[link] / most
 
     @kernel
     def measure(self) -> None:

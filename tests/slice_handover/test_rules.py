@@ -148,8 +148,8 @@ def test_a_seeded_trajectory_is_kept():
     env = pettingzoo.make("parallel", ID)
     env.reset(seed=0)
     steps = rollout(env, 0, 100)
-    assert sum(rewards["user_0"] for _, rewards, *_ in steps) == pytest.approx(1685.3)
-    assert_allclose(steps[-1][4]["user_0"]["rss_db"], [2.119172, -7.524594], atol=1e-6)
+    assert sum(rewards["user_0"] for _, rewards, *_ in steps) == pytest.approx(1549.7)
+    assert_allclose(steps[-1][4]["user_0"]["rss_db"], [-2.035725, -6.165331], atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ def _alike(first: Floats, second: Floats) -> bool:
 
 
 def _listed(runs: Results, metric: str, labels: Sequence[str], **match: float) -> str:
-    return "; ".join(f"{name} {show(runs.values(metric, label=name, **match))}" for name in labels)
+    digits = int(metric == "handovers")
+    shown = [show(runs.values(metric, label=label, **match), digits) for label in labels]
+    return "; ".join(f"{label} {value}" for label, value in zip(labels, shown, strict=True))
 
 
 def _best(runs: Results, settings: Results) -> Claim:
@@ -221,24 +223,35 @@ def _step_size(runs: Results) -> Claim:
         steps, curves = runs.curve("summed_values", alpha=alpha)
         return np.array([np.interp(c[-1] / 2, np.maximum.accumulate(c), steps) for c in curves])
 
+    def deviations(metric: str) -> list[Floats]:
+        return [runs.curve(metric, alpha=a)[1][:, -5:].std(axis=1, ddof=1) for a in alphas]
+
+    def rising(samples: list[Floats]) -> bool:
+        return all(exceeds(later, earlier) for earlier, later in pairwise(samples))
+
+    def listed(samples: list[Floats], digits: int = 0) -> str:
+        return ", ".join(show(each, digits) for each in samples)
+
     alphas = runs.levels("alpha")
     times = [half_time(alpha) / 1000 for alpha in alphas]
-    returns = [runs.curve("greedy_return", alpha=alpha)[1] for alpha in alphas]
-    noises = [curves[:, -5:].std(axis=1, ddof=1) for curves in returns]
-    faster = all(exceeds(slow, fast) for slow, fast in pairwise(times))
-    noisier = all(exceeds(rough, calm) for calm, rough in pairwise(noises))
+    returns = [runs.curve("greedy_return", alpha=alpha)[1][:, -1] for alpha in alphas]
+    in_return, in_value = deviations("greedy_return"), deviations("q_0")
+    faster = rising(times[::-1])
     return Claim(
         source="Fig. 7",
         says="A larger α converges sooner but fluctuates more",
         measured=(
-            f"For α = {', '.join(map(str, alphas))}: thousands of rounds until the summed values "
-            f"reach half their last figure, {', '.join(map(show, times))}; standard deviation of "
-            f"the last five greedy returns, {', '.join(map(show, noises))}; last greedy return, "
-            f"{', '.join(show(curves[:, -1]) for curves in returns)}"
+            f"For α = {', '.join(map(str, alphas))}: the summed values reach half their last figure "
+            f"after {listed(times)} thousand rounds. Over the last five checks, the standard "
+            f"deviation of the greedy return is {listed(in_return)}, and that of the plotted "
+            f"Q(s, stay) {listed(in_value, 1)}. The last greedy return is {listed(returns)}"
         ),
-        test="With each rise in α, that time falls and that deviation rises",
-        holds=faster and noisier,
-        conditions={"for speed": faster, "for fluctuation": noisier},
+        test="With each rise in α, that time falls and the return's deviation rises",
+        holds=faster and rising(in_return),
+        conditions={
+            "for speed": faster and not rising(in_value),
+            "with fluctuation read from Q, not from the return": faster and rising(in_value),
+        },
     )
 
 

@@ -50,9 +50,7 @@ def _totals(runs: Results) -> Plate:
         panel.set(
             xlabel="Round of the episode", ylabel=f"Cumulative {metric}", xlim=(0, rounds[-1])
         )
-    axes[2].set_yscale("symlog", linthresh=10)
-    axes[2].set_yticks([0, 5, 10, 30, 100, 300], ["0", "5", "10", "30", "100", "300"])
-    axes[2].set(ylim=(-0.5, None), ylabel="Cumulative handovers (logarithmic above 10)")
+        panel.lines[0].set(linestyle=(0, (3, 2)), zorder=3)  # Q runs on top of Fixed
     figures.legend(figure, len(COMPARED))
     return Plate(figure, f"Figs. 2 to 4: totals over an episode. {_training(runs)}")
 
@@ -80,6 +78,8 @@ def _convergence(runs: Results) -> Plate:
     for panel, name in zip(axes, names, strict=True):
         panel.axvline(PAPER_STEPS, color="grey", linestyle=":", linewidth=1)
         panel.set(xscale="log", xlabel="Rounds of training", ylabel=name)
+        panel.xaxis.set_major_formatter(lambda rounds, _: f"{rounds:,.0f}")
+        panel.tick_params("x", which="minor", labelbottom=False)
         panel.margins(x=0)
     figures.legend(figure, 7)
     return Plate(

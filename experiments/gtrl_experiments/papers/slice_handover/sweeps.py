@@ -78,7 +78,7 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
             "vary": {
                 "with": {
                     "gamma": scale([0, 0.3, 0.6, 0.9], [0, 0.9]),
-                    "rate_unit": scale([2, 3, 4, 6], [2, 6]),
+                    "rate_unit": scale([2, 4, 6], [2, 6]),
                 }
             }
         },
