@@ -61,7 +61,7 @@ class DilemmaConfig(Config):
         4, 2, MAX_NODES, "Of ba, er, ws and ring; even, and below n_nodes.", "reconstructed"
     )
     rewire: float = real(0.1, "[0, 1]", "Chance that ws moves an edge.", "reconstructed")
-    graph_seed: int = whole(0, 0, 2**64, "Picks the ba, er or ws graph.", "reconstructed")
+    graph_seed: int = whole(0, 0, 10**19, "Picks the ba, er or ws graph.", "reconstructed")
     initial_cooperation: float = real(
         0.5, "[0, 1]", "Chance that a node starts out as a cooperator.", "paper"
     )

@@ -281,7 +281,7 @@ def _check_strays(listing: Listing, numeric: Bools) -> None:
             rows = rows[(rows == len(arcs) - 1) & (rows > 1)]
         if len(np.unique(column[rows])) > MAX_STRAYS:
             continue
-        for k in rows:
+        for k in rows.tolist():
             if mentions[column[k]] == 1 or names[column[k]].lower() in MISSING:
                 raise listing.row(k).fault(
                     f"has {names[column[k]]!r}, unlike the rest of its column; correct the line "

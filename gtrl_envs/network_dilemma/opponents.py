@@ -116,8 +116,8 @@ class Imitator(Player):
     @inlined
     def model(self, world: Any, i: int) -> tuple[int, float]:
         """A random neighbour, and how much more it earned."""
-        first, last = np.int64(world.offsets[i]), np.int64(world.offsets[i + 1])
-        j = world.neighbours[first + self.stream.below(last - first)]
+        n_neighbours = world.degree[i] - world.self_interaction
+        j = world.neighbours[world.offsets[i] + self.stream.below(n_neighbours)]
         lead = self.payoff[j] - self.payoff[i]
         return j, lead if abs(lead) > TIE else 0.0
 

@@ -33,7 +33,7 @@ def settings(draw):
         "n_nodes": n,
         "mean_degree": 2 * draw(st.integers(1, (n - 1) // 2)),
         "rewire": draw(st.floats(0, 1)),
-        "graph_seed": draw(st.integers(0, 2**64)),
+        "graph_seed": draw(st.integers(0, 10**19)),
         "b": draw(st.floats(1, 2)),
         "theta": draw(st.floats(0, 1, exclude_min=True)),
         "payoffs": draw(st.none() | st.tuples(*[st.floats(-1e9, 1e9)] * 4)),
