@@ -12,7 +12,16 @@ from gtrl_envs.core.player import Seat
 from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY, nearest_heading, norm
 from gtrl_envs.pursuit.scenery import free
 from gtrl_envs.pursuit.senses import focus
-from gtrl_envs.pursuit.steering import SWERVES, bearing, force, head_for, place_of
+from gtrl_envs.pursuit.steering import (
+    STAY,
+    SWERVES,
+    along,
+    bearing,
+    force,
+    head_for,
+    place_of,
+    snap,
+)
 
 #: An evader turns by multiples of 30°.
 TURNS = 12
@@ -69,6 +78,17 @@ def situation(arena: Any, position: Floats, i: int, heading: int) -> int:
     return state
 
 
+@kernel
+def turned(
+    arena: Any, position: Floats, i: int, heading: int, turn: int
+) -> tuple[int, float, float]:
+    """The heading and position that a turn would leave an evader with, if nobody else moved."""
+    step = arena.evader_step
+    taken = snap(arena, position, i, (heading + PER_TURN * turn) % HEADINGS, heading, step)
+    dx, dy = along(taken, step)
+    return heading if taken == STAY else taken, position[i, 0] + dx, position[i, 1] + dy
+
+
 class Situations(Codec):
     """An evader's situation, or one more state once it is captured. Its actions are turns."""
 
@@ -84,8 +104,12 @@ class Situations(Codec):
 
     @kernel
     def decode(self, world: Any, i: int, action: int) -> None:
-        agent = world.n_pursuers + i
-        head_for(world, self.team, agent, (world.heading[agent] + PER_TURN * action) % HEADINGS)
+        self.veer(world, i, action)
+
+    @inlined
+    def veer(self, arena: Any, e: int, turn: int) -> None:
+        i = arena.n_pursuers + e
+        head_for(arena, self.team, i, (arena.heading[i] + PER_TURN * turn) % HEADINGS)
 
 
 @kernel

@@ -1,0 +1,178 @@
+"""Pursuers that pose a matrix game against their evader at every step, and play its solution."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gtrl_baselines.pursuit.equilibrium import MatrixGame, move_in
+from gtrl_baselines.pursuit.payoffs import Lineup
+from gtrl_baselines.pursuit.routes import Routes, in_sight
+from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.config import choice, custom, flag, real
+from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.pursuit.codecs import TURNS, turned
+from gtrl_envs.pursuit.config import read_weights
+from gtrl_envs.pursuit.geometry import norm
+from gtrl_envs.pursuit.manager import IDLE, TEAM
+from gtrl_envs.pursuit.pursuers import FieldParams, Neurons
+from gtrl_envs.pursuit.steering import STAY, command, force, navigate, place_of, take
+
+SELECTIONS = ("manager", "independent", "best_row")
+MANAGER, INDEPENDENT, BEST_ROW = range(3)
+_WEIGHTS = "three numbers from 0 that sum to 1"
+
+
+class PlannerParams(FieldParams):
+    weights: tuple[float, ...] | None = custom(
+        None, _WEIGHTS, read_weights, "λd, λc and λv of the matrix, if not the game's.", "paper"
+    )
+    far_weights: tuple[float, ...] | None = custom(
+        None, _WEIGHTS, read_weights, "Weights while the players are far, if others.", "paper"
+    )
+    far_distance: float = real(
+        150.0, "[0, inf)", "The players' mean distance from which they are far.", "reconstructed"
+    )
+    speed_law: bool = flag(True, "Slow down where the force is weak and the evader near.", "paper")
+    elimination: bool = flag(True, "Drop dominated rows and columns first.", "paper")
+    nash: bool = flag(True, "Solve for the evader's mix; otherwise take it as uniform.", "paper")
+    selection: str = choice(
+        "manager", SELECTIONS, "How the players agree on a row against that mix.", "paper"
+    )
+    routes: bool = flag(False, "Go round a fixed map's walls by a shortest path.", "added")
+
+
+class Planner(Player):
+    """Solve a matrix game against all of the evader's turns (the paper's reference 14).
+
+    A team's nearest three play, and the others follow `som`. Given only part of the role, the
+    policy still plans for whole teams, and carries out its own agents' moves.
+    """
+
+    Params = PlannerParams
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "weights": (0.6, 0.4, 0.0),
+        "speed_law": False,
+        "selection": "best_row",
+    }
+
+    def setup(self, seat: Seat, params: Any) -> None:
+        config = seat.game.config
+        self.weights = np.array(params.weights or config.weights)
+        self.far_weights = np.array(params.far_weights or self.weights)
+        self.far_distance, self.repelled = params.far_distance, params.potential_field
+        self.speed_law, self.elimination = params.speed_law, params.elimination
+        self.nash, self.selection = params.nash, SELECTIONS.index(params.selection)
+
+        self.lineup, self.matrix = Lineup(len(self), config.n_pursuers), MatrixGame(len(self))
+        self.neurons, self.routes = Neurons(seat), Routes(seat, params.routes)
+        self.ours = np.isin(np.arange(config.n_pursuers), seat.agents)
+        self.walled_off = self.each(config.n_pursuers, bool)
+        self.turns = self.each(TURNS, int)  # the evader's turn in each column
+        self.goals = self.each((TEAM, 2))
+
+    @kernel
+    def begin(self, world: Any) -> None:
+        self.routes.source[:] = 0
+
+    @kernel
+    def act(self, world: Any) -> None:
+        self.hunt(world)
+
+    @inlined
+    def hunt(self, arena: Any) -> None:
+        for p in range(arena.n_pursuers):
+            own, e = place_of(arena.position, p), arena.target[p]
+            self.walled_off[p] = (
+                self.routes.active
+                and e != IDLE
+                and not in_sight(arena, own, place_of(arena.position, arena.n_pursuers + e))
+            )
+            if self.ours[p] and e == IDLE:
+                take(arena, self.team, p, STAY)
+            elif self.ours[p] and self.walled_off[p]:
+                navigate(arena, self.team, p, self.routes.waypoint(arena, p), False)
+        for e in range(arena.n_evaders):
+            if self.line_up(arena, e):
+                self.play(arena, e)
+                self.support(arena, e)
+
+    @kernel
+    def line_up(self, arena: Any, e: int) -> bool:
+        """Pick the nearest three of a team as its players. False if it has none."""
+        lineup, distance = self.lineup, arena.distance[arena.n_pursuers + e]
+        lineup.n_players = lineup.team_size = 0
+        for p in range(arena.n_pursuers):
+            lineup.bystander[p] = not self.walled_off[p]
+            lineup.team_size += lineup.bystander[p] and arena.target[p] == e
+        while lineup.n_players < min(lineup.team_size, TEAM):
+            nearest, least = 0, math.inf
+            for p in range(arena.n_pursuers):
+                if lineup.bystander[p] and arena.target[p] == e and distance[p] < least:
+                    nearest, least = p, distance[p]
+            lineup.pursuers[lineup.n_players], lineup.bystander[nearest] = nearest, False
+            lineup.n_players += 1
+        return bool(lineup.n_players > 0)
+
+    @kernel
+    def support(self, arena: Any, e: int) -> None:
+        """The members that do not play follow `som`."""
+        if self.lineup.team_size > TEAM:
+            self.neurons.organise(arena, e)
+            for p in self.agents:
+                if self.lineup.bystander[p] and arena.target[p] == e:
+                    navigate(arena, self.team, p, self.neurons.goal(arena, p), self.repelled)
+
+    @kernel
+    def play(self, arena: Any, e: int) -> None:
+        lineup, matrix, i = self.lineup, self.matrix, arena.n_pursuers + e
+        n_columns = self.anticipate(arena, e)
+        for player in range(lineup.n_players):
+            p = lineup.pursuers[player]
+            fx, fy = force(arena, p, self.goals[player, 0], self.goals[player, 1], self.repelled)
+            pace = 0.8 * norm(fx, fy) + 0.01 * arena.distance[i, p] if self.speed_law else 1.0
+            lineup.offer(arena, player, fx, fy, pace)
+        matrix.pose(lineup.n_players, n_columns)
+        weights = self.far_weights if self.is_far(arena, i) else self.weights
+        for column in range(n_columns):
+            _, x, y = turned(arena, arena.position, i, arena.heading[i], self.turns[column])
+            lineup.fill(arena, e, x, y, weights, matrix.payoff[column])
+        row = self.solve()
+        for player in range(lineup.n_players):
+            p, move = lineup.pursuers[player], lineup.moves[player, move_in(row, player)]
+            if self.ours[p]:
+                command(arena, self.team, p, p, move[0], move[1])
+
+    @inlined
+    def anticipate(self, arena: Any, e: int) -> int:
+        """Set the columns' turns, their prior and the players' goals, and count the columns."""
+        for column in range(TURNS):
+            self.turns[column], self.matrix.mix[column] = column, 1 / TURNS
+        for player in range(TEAM):
+            self.aim(player, place_of(arena.position, arena.n_pursuers + e))
+        return TURNS
+
+    @inlined
+    def aim(self, player: int, goal: tuple[float, float]) -> None:
+        self.goals[player, 0], self.goals[player, 1] = goal
+
+    @inlined
+    def is_far(self, arena: Any, i: int) -> bool:
+        total, n = 0.0, self.lineup.n_players
+        for p in self.lineup.pursuers[:n]:
+            total += arena.distance[i, p]
+        return bool(total >= n * self.far_distance)
+
+    @inlined
+    def solve(self) -> int:
+        matrix = self.matrix
+        if not self.nash:
+            matrix.mix[:] = 1 / TURNS
+            return matrix.best_reply()
+        if self.elimination:
+            matrix.eliminate()
+        matrix.play_fictitiously()
+        if self.selection == MANAGER:
+            return matrix.select()
+        return matrix.sample(self.stream) if self.selection == INDEPENDENT else matrix.best_reply()
