@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
-from gtrl_envs.core.compiler import kernel
+from gtrl_envs.core.compiler import inlined
 from gtrl_envs.core.config import custom, within
 
 CONSTANT, LOG, GLOBAL, VISITS, EXPONENTIAL, LINEAR = range(6)
@@ -49,7 +49,7 @@ def pack(value: Schedule) -> Floats:
     return np.array([_KINDS.index(str(kind)), *numbers, 0, 0, 0][:4], float)
 
 
-@kernel
+@inlined
 def value_at(packed: Floats, t: int) -> float:
     """The value in round `t`. A step size by `visits` is left to the learner."""
     kind, start = packed[0], packed[1]

@@ -86,7 +86,7 @@ class Tabular(Player):
             raise ValueError(
                 f"the agent has tables for {n_tables} agents, but this game has {seat.role.count}"
             )
-        self.table_of = self.codec.learners * (n_tables > 1)
+        self.table_of = (self.codec.learners * (n_tables > 1)).astype(np.uint32)
         self.sparse = bool(self.memory.used.size)
         self.spare_rows = 4 * (n if n_tables == 1 else 1)
         self.bootstraps_greedily = self.off_policy
@@ -99,14 +99,14 @@ class Tabular(Player):
         self.test_epsilon, self.random_start = params.test_epsilon, params.random_start
         self.ties = self.tie_rule(params)
 
-        self.row = self.each(n, int)  # the table row of the present state
-        self.planned = self.each(n, int)  # SARSA's next action, chosen before its last update
+        self.row = self.each(n, np.uint32)  # the table row of the present state
+        self.planned = self.each(n, np.uint32)  # SARSA's next action, chosen before its last update
         self.starting = self.each(dtype=bool)
         self.crowded = self.each(dtype=bool)
         self.exploration = self.each()  # this round's ε, or τ
         self.n_pending = self.each(dtype=int)  # moves in the window, the same for every learner
-        self.visited = self.each((n, self.n_steps + 1), int)
-        self.actions = self.each((n, self.n_steps + 1), int)
+        self.visited = self.each((n, self.n_steps + 1), np.uint32)
+        self.actions = self.each((n, self.n_steps + 1), np.uint32)
         self.rewards = self.each((n, self.n_steps))
         if self.learning:
             self.prepare()
@@ -125,7 +125,7 @@ class Tabular(Player):
         self.starting = True
         self.n_pending = 0
 
-    @kernel
+    @inlined
     def act(self, world: Any) -> None:
         fresh = self.starting or not self.learning
         if fresh:
@@ -138,7 +138,7 @@ class Tabular(Player):
             self.actions[k, self.n_pending] = self.planned[k]
         self.starting = False
 
-    @kernel
+    @inlined
     def learn(self, world: Any, terminated: bool, truncated: bool) -> None:
         if not self.learning:
             return
@@ -149,6 +149,15 @@ class Tabular(Player):
         n_due = n if terminated or truncated else max(n + 1 - horizon, 0)
         if not terminated:
             self.look(world)
+        if n == n_due == 1 and not terminated:  # as constants they remove the inner loops
+            self.digest(world, 1, 1, False, alpha)
+        else:
+            self.digest(world, n, n_due, terminated, alpha)
+        self.n_pending = n - n_due
+
+    @inlined
+    def digest(self, world: Any, n: int, n_due: int, terminated: bool, alpha: float) -> None:
+        """Add the round to windows of `n` moves, then update and drop the oldest `n_due`."""
         for k in range(len(self.row)):
             self.rewards[k, n - 1] = self.reward(world, k)
             if not terminated:
@@ -161,7 +170,6 @@ class Tabular(Player):
                 self.visited[k, move] = self.visited[k, move + n_due]
                 self.actions[k, move] = self.actions[k, move + n_due]
                 self.rewards[k, move] = self.rewards[k, move + n_due]
-        self.n_pending = n - n_due
 
     @inlined
     def tick(self) -> int:
@@ -196,7 +204,7 @@ class Tabular(Player):
         error = target - self.memory.q[cell]
         self.memory.q[cell] += (self.alpha_down if error < 0 <= self.alpha_down else alpha) * error
 
-    @kernel
+    @inlined
     def look(self, world: Any) -> None:
         """Find each learner's row, and set this round's exploration."""
         for k in range(len(self.row)):
@@ -242,7 +250,7 @@ class Tabular(Player):
     def best(self, world: Any, k: int, ties: int) -> int:
         codec, i = self.codec, self.codec.learners[k]
         best, top, n_tied = 0, -math.inf, 0
-        for action in range(codec.n_actions):
+        for action in range(codec.count_actions()):
             worth = self.worth(k, action) if codec.allowed(world, i, action) else -math.inf
             better = worth > top  # arithmetic, as branches here would be mispredicted
             n_tied = n_tied * (not better) + (worth >= top)
@@ -269,7 +277,7 @@ class Tabular(Player):
         """Draw with p ∝ exp(Q/τ). Weights are relative to the best, so none can overflow."""
         chosen = self.best(world, k, FIRST)
         top, total = self.worth(k, chosen), 0.0
-        for action in range(self.codec.n_actions):
+        for action in range(self.codec.count_actions()):
             if self.codec.allowed(world, self.codec.learners[k], action):
                 weight = np.exp((self.worth(k, action) - top) / self.exploration)
                 total += weight

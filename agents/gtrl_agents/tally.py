@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
-from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.compiler import inlined
 from gtrl_envs.core.player import Player, Seat
 from gtrl_envs.core.struct import Struct
 
@@ -75,7 +75,7 @@ class Tally(Player):
             reward = world.team_reward(self.team, self.agents)
             self.record(world, reward, world.terminated or world.truncated)
 
-    @kernel
+    @inlined
     def record(self, world: Any, reward: float, over: bool) -> None:
         world.measure()
         self.episodes.add(reward, world.metrics, over)

@@ -57,18 +57,23 @@ class Codec(Struct):
         self.action_radix = np.array(radix)
         self.action_start = bounds(seat.role.action_space)[0]
 
-    @kernel
+    @inlined
     def encode(self, world: Any, i: int) -> int:
         """The state of learner `i`, below `n_states`."""
         return 0
 
-    @kernel
+    @inlined
     def decode(self, world: Any, i: int, action: int) -> None:
         """Write the game's action for this numbered one."""
         for d in range(len(self.action_radix) - 1, 0, -1):
             action, digit = divmod(action, self.action_radix[d])
             self.team.action[i, d] = self.action_start[d] + digit
         self.team.action[i, 0] = self.action_start[0] + action
+
+    @inlined
+    def count_actions(self) -> int:
+        """`n_actions`. A subclass that returns a constant has the learners' loops unrolled."""
+        return self.n_actions
 
     @inlined
     def allowed(self, world: Any, i: int, action: int) -> bool:
@@ -79,7 +84,7 @@ class Codec(Struct):
         """How much the action would change. The tie rule `keep` prefers the least."""
         return 0
 
-    @kernel
+    @inlined
     def reward(self, world: Any, i: int) -> float:
         return float(self.team.reward[i])
 
@@ -96,7 +101,7 @@ class Digits(Codec):
         self.start = bounds(space)[0].astype(np.int64)
         self.place = place_values(radix)
 
-    @kernel
+    @inlined
     def encode(self, world: Any, i: int) -> int:
         state = 0
         for d in range(len(self.columns)):
@@ -122,14 +127,14 @@ class Joint(Codec):
         # (joint actions, agents)
         self.parts = np.arange(n_actions)[:, None] // place_values(actions) % single.n_actions
 
-    @kernel
+    @inlined
     def encode(self, world: Any, i: int) -> int:
         state = 0
         for agent in self.agents:
             state = state * self.single.n_states + self.single.encode(world, agent)
         return state
 
-    @kernel
+    @inlined
     def decode(self, world: Any, i: int, action: int) -> None:
         for k in range(len(self.agents)):
             self.single.decode(world, self.agents[k], self.parts[action, k])
@@ -148,7 +153,7 @@ class Joint(Codec):
             total += self.single.upheaval(world, self.agents[k], self.parts[action, k])
         return total
 
-    @kernel
+    @inlined
     def reward(self, world: Any, i: int) -> float:
         if self.indirect:  # through wrappers, each agent is told the controller's reward
             return float(self.team.reward[i])

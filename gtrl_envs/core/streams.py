@@ -59,7 +59,7 @@ class Stream(Struct):
     def seed(self, world: int, seed: int, key: Sequence[int]) -> None:
         self.words[world] = np.random.SeedSequence(seed, spawn_key=key).generate_state(4, np.uint64)
 
-    @kernel
+    @inlined
     def bits(self) -> np.uint64:
         words = self.words
         a, b, c, counter = words[0], words[1], words[2], words[3]
@@ -70,16 +70,16 @@ class Stream(Struct):
         words[3] = counter + np.uint64(1)
         return result
 
-    @kernel
+    @inlined
     def uniform(self) -> float:
         """Uniform on [0, 1)."""
         return float(np.int64(self.bits() >> np.uint64(11))) * 2.0**-53
 
-    @kernel
+    @inlined
     def between(self, low: float, high: float) -> float:
         return low + (high - low) * self.uniform()
 
-    @kernel
+    @inlined
     def below(self, n: int) -> int:
         """Uniform on 0..n-1."""
         return int(self.uniform() * n)
@@ -105,13 +105,3 @@ class Stream(Struct):
             beyond = -math.log1p(-self.uniform()) / _EDGES[1]
             if beyond * beyond < -2 * math.log1p(-self.uniform()):
                 return float(_EDGES[1] + beyond)
-
-    @kernel
-    def normal_pair(self) -> tuple[float, float]:
-        """Two independent standard normals, by Marsaglia's polar method."""
-        while True:
-            x, y = self.between(-1.0, 1.0), self.between(-1.0, 1.0)
-            square = x * x + y * y
-            if 0.0 < square < 1.0:
-                scale = math.sqrt(-2.0 * math.log(square) / square)
-                return x * scale, y * scale
