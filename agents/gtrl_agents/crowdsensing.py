@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from gtrl_agents.tabular import QLearning
-from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.config import MAX_CYCLES, Config, real, whole
+from gtrl_envs.core.compiler import kernel
+from gtrl_envs.core.config import MAX_CYCLES, Config, choice, real, whole
 from gtrl_envs.core.player import Seat
 from gtrl_envs.crowdsensing.config import HARSHEST_FINE, LINEAR_FINE, MENU, to_ticks
 from gtrl_envs.crowdsensing.opponents import Server
+
+#: The paper's rule for sliding down can be read in three ways. Only the first converges.
+READINGS = ("per_price", "all_prices", "cumulative")
+PER_PRICE, ALL_PRICES, CUMULATIVE = range(3)
 
 
 class SpaParams(Config):
@@ -17,6 +21,12 @@ class SpaParams(Config):
     forgetting: float = real(1.0, "(0, 1]", "The share of its records that outlives a round.")
     rounds: int | None = whole(
         None, 1, MAX_CYCLES, "Rounds of sliding before it settles; by default all but the last."
+    )
+    reading: str = choice(
+        "per_price",
+        READINGS,
+        "What must reach U/M for the price to fall: the mean grade at this price, the mean over "
+        "all prices, or the former divided by the polls so far.",
     )
 
 
@@ -38,7 +48,7 @@ class Spa(Server):
         if config.price_mode == "slide" and (self.start, self.stride) != (0, 1):
             raise ValueError("with price_mode='slide', start must be 0 and step 0.01")
         self.forgetting, self.rounds = params.forgetting, params.rounds or 0
-        self.n_users = config.n_users
+        self.n_users, self.reading = config.n_users, READINGS.index(params.reading)
         self.grades = self.each(config.ceilings[-1] + 1)  # S, at each top price
         self.polls = self.each(config.ceilings[-1] + 1)  # n
         self.x, self.fine = self.each(dtype=int), self.each(dtype=int)
@@ -61,9 +71,14 @@ class Spa(Server):
         if world.mode == MENU:
             self.post_price(world, 0, self.fine)
 
-    @inlined
+    @kernel
     def meets_target(self, world: Any, x: int) -> bool:
-        return bool(self.grades[x] * self.n_users >= world.pool.target * self.polls[x])
+        grades, polls = self.grades[x], self.polls[x]
+        if self.reading == ALL_PRICES:
+            grades, polls = self.grades.sum(), self.polls.sum()
+        elif self.reading == CUMULATIVE:
+            polls *= self.polls.sum()
+        return bool(grades * self.n_users >= world.pool.target * polls)
 
     @kernel
     def slide(self, world: Any) -> None:

@@ -89,7 +89,7 @@ class Market(World):
         costs[0] = -round(self.nature.between(0.0, self.fake_gain) * TICKS)
         for level in range(1, top + 1):
             if self.gaussian:
-                share = min(max(0.5 + self.nature.normal_pair()[0] / math.sqrt(12), 0.0), 1.0)
+                share = min(max(0.5 + self.nature.normal() / math.sqrt(12), 0.0), 1.0)
             else:
                 share = self.nature.uniform()
             cost = round(share * top * TICKS)

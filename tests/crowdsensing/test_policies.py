@@ -40,6 +40,11 @@ def test_spas_start_step_and_rounds():
     assert_equal(menus[:, -1], [1.9, 1.65, 1.4, 1.65, 1.65, 1.65, 1.65, 1.65])
 
 
+@pytest.mark.parametrize("reading", ["all_prices", "cumulative"])
+def test_spas_other_readings_drive_the_price_to_the_ceiling(reading):
+    assert_equal(posted("spa", {**PAIR, "max_cycles": 220}, COSTS, reading=reading)[200:219, -1], 2)
+
+
 def test_spa_stays_in_range_when_the_target_is_out_of_reach_or_nil():
     dear = [[0, 2, 2]] * 2
     assert posted("spa", {**PAIR, "max_cycles": 30}, dear, step=0.3)[-9:, -1].tolist() == [2] * 9
