@@ -38,7 +38,7 @@ class Tuner(Player):
     def aim(self) -> None:
         """Unless overridden, the channels stay as `setup` left them."""
 
-    @kernel
+    @inlined
     def act(self, world: Any) -> None:
         self.aim()
         for k in range(len(self.plan.level)):
@@ -52,13 +52,16 @@ class Reactive(Tuner):
     Beams are dealt to the users in turn. If they do not go round evenly, chance says who is first.
     """
 
+    def setup(self, seat: Seat, params: Any) -> None:
+        super().setup(seat, params)
+        self.uneven = seat.game.config.beams % self.n_users > 0
+
     @inlined
     def aim(self) -> None:
-        uneven = len(self.plan.channel) % self.n_users
-        first = self.stream.below(self.n_users) if uneven else 0
+        user = self.stream.below(self.n_users) if self.uneven else 0
         for beam in range(len(self.plan.channel)):
-            user = (first + beam) % self.n_users
             self.plan.channel[beam] = self.team.observation[0, SENSED + user]
+            user = self.n_users - 1 - user  # the other one, if there are two
 
 
 class RandomJammer(Tuner):

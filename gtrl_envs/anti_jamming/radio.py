@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from gtrl_envs.anti_jamming.config import AntiJammingConfig, milliwatts
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import entry, inlined
@@ -34,7 +36,9 @@ class Link(Struct):
     @inlined
     def efficiency(self, sinr: float, energy: float) -> float:
         """Shannon's rate for each unit of energy."""
-        return self.bandwidth * math.log1p(sinr) / (math.log(2.0) * energy)
+        # The slower log1p is needed only where adding 1 would lose the ratio's digits.
+        bits = math.log2(1 + sinr) if sinr > 0.01 else math.log1p(sinr) / math.log(2.0)
+        return bits * (self.bandwidth / energy)
 
 
 @entry
@@ -56,6 +60,8 @@ class Transmitters(Struct):
         super().__init__(n_worlds)
         self.powers = powers
         self.n_settings = n_channels * len(powers)
+        # Looking a setting up is quicker than dividing.
+        self.channel_of, self.level_of = np.divmod(np.arange(self.n_settings), len(powers))
         self.channel = self.each(count, int)
         self.level = self.each(count, int)
 
@@ -72,7 +78,7 @@ class Transmitters(Struct):
 
     @inlined
     def tune(self, k: int, setting: int) -> None:
-        self.channel[k], self.level[k] = divmod(setting, len(self.powers))
+        self.channel[k], self.level[k] = self.channel_of[setting], self.level_of[setting]
 
     @inlined
     def setting(self, k: int) -> int:

@@ -82,7 +82,7 @@ class Band(World):
         self.sense()
         self.draw_primary()
 
-    @kernel
+    @inlined
     def step(self) -> None:
         self.info.band_free = self.free
         if self.free:
@@ -153,7 +153,7 @@ class Band(World):
                     cell = newest + side.channel[k]
                     spectrum[cell] = min(spectrum[cell] + side.power(k) / self.loudest, 1.0)
 
-    @kernel
+    @inlined
     def observe(self) -> None:
         row = self.jammer.observation[0]
         row[FREE] = self.free
