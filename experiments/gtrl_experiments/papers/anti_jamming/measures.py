@@ -1,0 +1,51 @@
+"""What the paper's Figs. 2 and 6 plot, which needs a look at every slot."""
+
+from typing import Any
+
+import numpy as np
+
+import gtrl_agents
+from gtrl_agents.engine import Lineup
+from gtrl_agents.training import start_training
+from gtrl_baselines.anti_jamming.solvers import expected_rewards
+from gtrl_experiments.runs import Run
+
+#: The paper's four users: its algorithm, the traditional one, and two baselines.
+USERS = ("sarsa_lambda", "sarsa", "fixed", "random")
+POINTS = 100
+
+
+def convergence(run: Run, game: Any, agent: gtrl_agents.Agent) -> dict[str, Any]:
+    """One episode of learning under random play: the values' error, and the size of the updates.
+
+    Random play leaves the previous channel uniform whatever the jammer did, so every state has the
+    same true values: an action's mean reward, plus the discounted mean of all rewards to come.
+    """
+    rewards = expected_rewards(game.config, "random")[0].mean(axis=0)
+    gamma = agent.params.values()["gamma"]
+    truth = rewards + gamma / (1 - gamma) * rewards.mean()
+    _, q = np.split(agent.tables["q"][0, 0], 2)  # a live view of the free slots' rows
+    engine = start_training(Lineup.of([agent], game, None, "random"), None)
+    window = game.max_cycles // POINTS
+    ends = window * np.arange(1, POINTS + 1)
+    errors, updates = [], []
+    for end in ends:
+        tables = [q.copy()]
+        for slot in range(end - window, end):
+            engine.run(slot + 1, 1)
+            tables.append(q.copy())
+        errors.append(np.abs(q - truth).mean())
+        updates.append(np.abs(np.diff(tables, axis=0)).sum() / window)
+    return {"step": ends, "error": errors, "update": updates}
+
+
+def successes(run: Run, game: Any, _: Any) -> dict[str, Any]:
+    """Each user's running count of slots above the median of all four users' rewards."""
+    rewards = []
+    for name in USERS:
+        agent = gtrl_agents.make(name, game, run.seed)
+        curves = gtrl_agents.train(agent, game, game.max_cycles, opponent=run.opponent, window=1)
+        rewards.append(curves["reward"][0])
+    ends = game.max_cycles // POINTS * np.arange(1, POINTS + 1)
+    counts = np.cumsum(np.array(rewards) > np.median(rewards), axis=1)[:, ends - 1]
+    return {"step": ends, **dict(zip(USERS, counts, strict=True))}
