@@ -6,6 +6,7 @@ from gtrl_agents.crowdsensing import READINGS
 from gtrl_experiments.study import Scale
 
 SERVERS = ["optimal", "best_linear", "linear_price", "spa", "bisection", "fixed", "random"]
+_MEASURES = f"{__package__}.measures"
 
 
 def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
@@ -13,8 +14,7 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
     many = scale(200, 5)
 
     def measured(measure: str, seeds: int, policy: str, **keys: Any) -> dict[str, Any]:
-        function = f"{__package__}.measures:{measure}"
-        common = {"game": "crowdsensing", "episodes": 0, "measure": function}
+        common = {"game": "crowdsensing", "episodes": 0, "measure": f"{_MEASURES}:{measure}"}
         return {**common, "seeds": seeds, "policy": policy, **keys}
 
     def sliding(measure: str, **keys: Any) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
             variants={
                 "uniform": {},
                 "gaussian": {"set": {"cost_distribution": "gaussian"}},
-                "tempted": {"set": {"fake_gain": 1.5}},
+                "tempted": {"set": {"fake_gain": 1.5}, "measure": f"{_MEASURES}:convergence"},
                 "bisection": {"policy": "bisection"},
             },
         ),
