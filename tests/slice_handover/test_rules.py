@@ -10,7 +10,9 @@ from numpy.testing import assert_allclose, assert_equal
 from scipy import stats
 from support import check_episode, draw_all, rollout
 
+import gtrl_agents
 import gtrl_envs
+from gtrl_baselines.slice_handover.optimum import refusal
 
 ID = "gtrl/SliceHandover-v0"
 BACKGROUND = (1, 0, 2, 0)
@@ -200,7 +202,7 @@ def test_a_bad_start_is_named_and_changes_nothing(options, message):
 
 
 @st.composite
-def any_parameters(draw):
+def any_game(draw):
     m, n, k = draw(st.integers(2, 6)), draw(st.integers(1, 8)), draw(st.integers(1, 9))
 
     def number(low, high):
@@ -223,19 +225,34 @@ def any_parameters(draw):
         "reward_mode": st.sampled_from(["team", "own", "difference"]),
         "max_cycles": st.integers(1, 8),
     }
-    return {"n_stations": m, "n_slices": n, "n_users": k} | draw(st.fixed_dictionaries(parameters))
-
-
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-@given(any_parameters())
-def test_every_accepted_setting_works(parameters):
+    sizes = {"n_stations": m, "n_slices": n, "n_users": k}
     try:
-        env = pettingzoo.make("parallel", ID, render_mode="rgb_array", **parameters)
+        return gtrl_envs.make_game(ID, **sizes, **draw(st.fixed_dictionaries(parameters)))
     except ValueError as error:
         assume("radio is 0" not in str(error))
         raise
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@given(any_game())
+def test_every_accepted_setting_works(game):
+    env = pettingzoo.make("parallel", ID, render_mode="rgb_array", **game.config.values())
     check_episode(env, 0, 12)
-    transition, stationary = env.game.traffic
+    transition, stationary = game.traffic
     assert_allclose(transition.sum(axis=2), 1)
     assert_allclose(np.einsum("mb,mbc->mc", stationary, transition), stationary, atol=1e-9)
     assert env.render().shape == (592, 880, 3)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@given(any_game())
+def test_no_policy_beats_the_bound_in_any_setting(game):
+    def play(name, **parameters):
+        agent = gtrl_agents.make(name, game, **parameters)
+        return gtrl_agents.evaluate(agent, game, 2, regret=False)["throughput"]
+
+    bound = play("assignment", ignore_cost=True) + 1e-9 * game.config.capacity.max()
+    # Only a small problem could be solved for a thousand times as many rounds.
+    quick = refusal(game.config.replace(max_cycles=8000)) is None
+    for name in ["rss", "saw", "assignment", *["optimal"] * quick]:
+        assert np.all(play(name) <= bound * (1 + 1e-9) + 1e-300)

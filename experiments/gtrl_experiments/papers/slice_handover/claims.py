@@ -241,17 +241,14 @@ def _step_size(runs: Results) -> Claim:
         source="Fig. 7",
         says="A larger α converges sooner but fluctuates more",
         measured=(
-            f"For α = {', '.join(map(str, alphas))}: the summed values reach half their last figure "
+            f"For α = {', '.join(map(str, alphas))}: summed values reach half their last figure "
             f"after {listed(times)} thousand rounds. Over the last five checks, the standard "
             f"deviation of the greedy return is {listed(in_return)}, and that of the plotted "
             f"Q(s, stay) {listed(in_value, 1)}. The last greedy return is {listed(returns)}"
         ),
         test="With each rise in α, that time falls and the return's deviation rises",
         holds=faster and rising(in_return),
-        conditions={
-            "for speed": faster and not rising(in_value),
-            "with fluctuation read from Q, not from the return": faster and rising(in_value),
-        },
+        conditions={"for speed": faster},
     )
 
 

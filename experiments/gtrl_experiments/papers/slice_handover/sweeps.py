@@ -7,6 +7,7 @@ import numpy as np
 import gtrl_agents
 from gtrl_agents import Agent, Curves
 from gtrl_agents.engine import CompiledEngine, Lineup
+from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_experiments.runs import Run
 from gtrl_experiments.study import Scale
@@ -30,9 +31,9 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
         "seeds": scale.seeds,
         "episodes": scale(50, 5),
         "points": 100,
-        "set": {"max_cycles": scale(100, 8)},
+        "set": {"max_cycles": scale(100, 4)},
     }
-    long = scale(500_000, 25_000)
+    long, gamma = scale(500_000, 25_000), scale(0.9, 0.01)
     rules = {
         FIXED: {"policy": "fixed"},
         RSS: {"policy": "rss"},
@@ -54,14 +55,14 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
         "Q, own rewards, γ = 0.5": myopic | {"set": {"reward_mode": "own"}},
         DIFFERENCE: myopic | {"set": {"reward_mode": "difference"}},
         **added,
-        "Optimum for γ = 0.9": {"policy": "optimal", "with": {"gamma": scale(0.9, 0.1)}},
+        f"Optimum for γ = {gamma}": {"policy": "optimal", "with": {"gamma": gamma}},
         **optimum,
     }
     unregretted = common | {"regret": False}
     return {
         "policies": common | {"variants": policies, "measure": f"{__name__}:running_totals"},
         "large": common
-        | {"variants": rules | added, "set": {"preset": "large", "max_cycles": scale(100, 8)}},
+        | {"variants": rules | added, "set": {"preset": "large", "max_cycles": scale(100, 4)}},
         "cost": unregretted
         | {
             "variants": {**rules, PAPER_Q: paper_q, MYOPIC_Q: myopic, **optimum},
@@ -77,7 +78,7 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
         | {
             "vary": {
                 "with": {
-                    "gamma": scale([0, 0.3, 0.6, 0.9], [0, 0.9]),
+                    "gamma": scale([0, 0.3, 0.6, 0.9], [0.9]),
                     "rate_unit": scale([2, 4, 6], [2, 6]),
                 }
             }
@@ -93,7 +94,7 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
         | {
             "policy": ["q_learning", "joint_q"],
             "steps": scale([20_000, 50_000, 200_000], [2000, 20_000]),
-            "set": {"preset": "small", "max_cycles": scale(100, 8)},
+            "set": {"preset": "small", "max_cycles": scale(100, 4)},
             "measure": f"{__name__}:table_size",
         },
     }
@@ -111,11 +112,11 @@ def running_totals(run: Run, game: Any, policy: Agent) -> dict[str, Any]:
 
 
 def long_training(
-    run: Run, game: Any, policy: Agent, n_checks: int | None = None
+    run: Run, game: Any, policy: Agent, checkpoints: Ints = CHECKPOINTS
 ) -> dict[str, Any]:
     """Train in stages. After each, play the same episodes greedily and read the tables."""
     rows = []
-    for steps in CHECKPOINTS[:n_checks]:
+    for steps in checkpoints:
         curves = gtrl_agents.train(policy, game, steps - policy.steps, window=steps)
         greedy = gtrl_agents.evaluate(policy, game, run.episodes, run.seed, regret=False)
         q = policy.tables["q"][0]
@@ -132,7 +133,7 @@ def long_training(
 
 
 def short_training(run: Run, game: Any, policy: Agent) -> dict[str, Any]:
-    return long_training(run, game, policy, 6)
+    return long_training(run, game, policy, np.array([PAPER_STEPS, 2 * PAPER_STEPS]))
 
 
 def table_size(run: Run, game: Any, policy: Agent) -> dict[str, Any]:
