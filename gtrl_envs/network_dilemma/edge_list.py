@@ -92,7 +92,7 @@ def read_edge_list(file: Iterable[str]) -> Network:
     rows = _rows(chain(head, lines), delimiter)
     sample = list(islice(rows, SAMPLE))
     layout = _layout(sample)
-    body = sample[len(layout.preamble) :]
+    body = [row for row in sample[len(layout.preamble) :] if row.cells != layout.header]
     if not body:
         raise ValueError("it has no edges: each row must name two nodes")
     _check_columns(layout, body, delimiter)

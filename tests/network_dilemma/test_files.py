@@ -1,11 +1,15 @@
 """Networks as people's files have them."""
 
 import gzip
+import warnings
 
 import networkx as nx
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import gtrl_envs
+from gtrl_envs.network_dilemma.edge_list import read_edge_list
 from gtrl_envs.network_dilemma.network import NetworkWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -112,6 +116,23 @@ def test_what_the_game_leaves_out_is_announced(read, text, message):
 def test_a_doubtful_file_is_refused_with_the_cause(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+CELLS = st.sampled_from(
+    ["1", "2", "3.0", "a", "b", "source", "target", "node1", "node2", "", '"', "#"]
+)
+
+
+@settings(max_examples=500)
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=3), max_size=6), st.sampled_from(" \t,;"))
+def test_any_table_is_read_or_refused_in_our_own_words(rows, delimiter):
+    try:
+        with warnings.catch_warnings(action="ignore", category=NetworkWarning):
+            network = read_edge_list(delimiter.join(row) + "\n" for row in rows)
+    except ValueError as error:
+        assert str(error).startswith(("line ", "it has no edges"))
+    else:
+        assert 0 < network.n_edges <= len(rows)
 
 
 @pytest.mark.parametrize("suffix", ["graphml", "gml", "graphml.gz", "gml.gz"])

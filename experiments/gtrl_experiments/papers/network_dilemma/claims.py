@@ -35,25 +35,30 @@ def _under_readings(
 
 
 def _listed(labels: Iterable[str], values: Callable[[str], Floats], *, signed: bool = False) -> str:
-    return "; ".join(f"{label}: {show(values(label), 3, signed=signed)}" for label in labels)
+    return "; ".join(
+        f"{label}: {show(values(label), 3 + signed, signed=signed)}" for label in labels
+    )
 
 
 def _high_cooperation(data: Data) -> Claim:
     runs = data["exploration"].where(epsilon=0.04)
     shared = level(data["sharing"], SHARED, n_nodes=100)
+    recalling = level(data["states"], TIES, state="both")
     rounds = data["long_run"].levels("train_steps")[0]
     return Claim(
         source="Fig. 1a",
         says="ES keeps cooperation above 0.9",
         measured=(
             f"{_listed([ES, *READINGS], lambda label: level(runs, label))}, which by round "
-            f"{rounds:,} is {show(level(data['long_run'], NO_TOSS), 3)}. One table shared by "
-            f"100 nodes: {show(shared, 3)}"
+            f"{rounds:,} is {show(level(data['long_run'], NO_TOSS), 3)}. "
+            f"C ties with a state of both own action and c: {show(recalling, 3)}. "
+            f"One table for 100 nodes: {show(shared, 3)}"
         ),
         test="cooperation exceeds 0.9",
         holds=exceeds(level(runs, ES), 0.9),
         conditions={
             **_under_readings(lambda label: exceeds(level(runs, label), 0.9)),
+            "with C ties and a state of both own action and c": exceeds(recalling, 0.9),
             "with one table shared by 100 nodes": exceeds(shared, 0.9),
         },
     )
@@ -139,23 +144,26 @@ def _learning_wins(data: Data) -> Claim:
 def _effect(source: str, says: str, runs: Results, name: str, start: float, end: float) -> Claim:
     """That cooperation rises as one parameter goes from `start` to `end`."""
 
-    def gain(label: str) -> Floats:
-        return level(runs, label, **{name: end}) - level(runs, label, **{name: start})
+    def gain(label: str, b: float = 1.2) -> Floats:
+        before, after = (level(runs, label, **{"b": b, name: value}) for value in (start, end))
+        return after - before
 
-    def rises(label: str) -> bool:
-        return exceeds(gain(label))
+    def helped(b: float) -> list[str]:
+        return [label for label in LEARNERS if exceeds(gain(label, b))]
 
-    helped = [label for label in LEARNERS if rises(label)]
-    conditions = {f"for {' and '.join(helped)}": bool(helped)}
-    if ES not in helped:
-        conditions |= {f"for ES {how}": True for how in _under_readings(rises)}
+    usual, tempted = helped(1.2), helped(2.0)
+    conditions = {f"for {' and '.join(usual)}": bool(usual)}
+    if ES not in usual:
+        readings = _under_readings(lambda label: exceeds(gain(label)))
+        conditions |= {f"for ES {how}": True for how in readings}
+        conditions[f"for {' and '.join(tempted)} at b = 2"] = bool(tempted)
     changes = _listed([*LEARNERS, *READINGS], gain, signed=True)
     return Claim(
         source=source,
         says=says,
         measured=f"Change from {name} = {start:g} to {end:g}. {changes}",
         test="the change is positive for ES, BS and MS",
-        holds=len(helped) == len(LEARNERS),
+        holds=len(usual) == len(LEARNERS),
         conditions=conditions,
     )
 
@@ -205,7 +213,7 @@ def _payoffs(data: Data) -> list[Claim]:
 
 
 def claims(data: Data) -> list[Claim]:
-    alpha, gamma = data["alpha"].where(b=1.2), data["gamma"].where(b=1.2)
+    alpha, gamma = data["alpha"], data["gamma"]
     return [
         _high_cooperation(data),
         _ranking(data),

@@ -1,8 +1,10 @@
 """The paper's seven figures, then our ablations and checks."""
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gtrl_agents.statistics import half_width
 from gtrl_experiments import figures
 from gtrl_experiments.papers.network_dilemma import sweeps
 from gtrl_experiments.results import Results
@@ -94,7 +96,7 @@ def _learning(results: Results, parameter: str, symbol: str) -> Figure:
         for series, value in enumerate(results.levels(parameter)):
             runs = results.where(label=label, **{parameter: value})
             figures.trend(axes, runs, LEVEL, "b", f"{symbol} = {value}", series)
-        axes.set(xlabel="Temptation b", ylabel=COOPERATION, ylim=(0.3, 1))
+        axes.set(xlabel="Temptation b", ylabel=COOPERATION, ylim=SHARES)
         _title(axes, k, label)
     return _finish(figure)
 
@@ -104,7 +106,7 @@ def _theta(results: Results) -> Figure:
     figure, panels = figures.panels(len(labels), figsize=(11, 3))
     for k, (axes, label) in enumerate(zip(panels, labels, strict=True)):
         runs = results.where(label=label)
-        image = figures.heat_map(axes, runs, LEVEL, "b", "theta", vmin=0.3, vmax=1)
+        image = figures.heat_map(axes, runs, LEVEL, "b", "theta", vmin=0, vmax=1)
         axes.set(xlabel="Temptation b", ylabel="θ")
         axes.label_outer()
         _title(axes, k, label)
@@ -112,15 +114,23 @@ def _theta(results: Results) -> Figure:
     return figure
 
 
+def _by_state(axes: Axes, results: Results) -> None:
+    states, labels = results.levels("state"), results.levels("label")
+    for k, label in enumerate(labels):
+        samples = np.transpose([results.values(LEVEL, label=label, state=s) for s in states])
+        places = np.arange(len(states)) + 0.1 * (k - (len(labels) - 1) / 2)
+        colour, marker = figures.COLOURS[SERIES[label]], figures.MARKERS[SERIES[label]]
+        mean, half = samples.mean(axis=0), half_width(samples)
+        axes.errorbar(places, mean, half, fmt=marker, color=colour, markersize=4, label=label)
+    axes.set_xticks(range(len(states)), states)
+    axes.set(xlabel="State", ylabel=COOPERATION, ylim=SHARES)
+
+
 def _ablations(data: Data) -> Figure:
     figure, (fading, states, sharing, edges) = figures.panels(2, 2, figsize=(8, 6.4))
     _over_time(fading, data["long_run"])
     fading.locator_params(axis="x", nbins=4)
-    _against(states, data["states"], "state", "State")
-    for line in states.lines:
-        line.set_linestyle("")  # the states have no order
-    for shading in list(states.collections):
-        shading.remove()
+    _by_state(states, data["states"])
     _against(sharing, data["sharing"], "n_nodes", "Nodes")
     sizes = data["sharing"].levels("n_nodes")
     sharing.set_xscale("log")
@@ -157,7 +167,8 @@ def plates(data: Data) -> dict[str, Plate]:
     return {
         "fig1_exploration": Plate(
             _exploration(data["exploration"], "cooperation"),
-            "Fig. 1. Cooperation at two rates of exploration. MS is dashed, as it lies on ES.",
+            "Fig. 1. Cooperation at two rates of exploration. MS is dashed, as it lies on ES; "
+            "in (b), so do the other readings of ES.",
         ),
         "fig2_networks": Plate(
             _networks(data["networks"]),

@@ -63,7 +63,7 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
     many_b = scale([1.0, 1.05, 1.1, 1.2, 1.4, 1.6, 1.8, 2.0], [1.0, 1.05, 1.2, 2.0])
     thetas = scale([0.1, 0.3, 0.5, 0.75, 1.0], [0.1, 0.5, 1.0])
     readings = *LEARNERS, TIES, NO_TOSS, BEST, PROPORTIONAL
-    states = scale(["none", "own", "c", "both"], ["own"])
+    states = scale(["none", "own", "c", "both"], ["own", "both"])
     lattice = {"network": "moore", "n_nodes": scale(10_000, 900), "initial_cooperation": 0.9}
     scored = {**common, "episodes": 2, "points": 1, "set": {"max_cycles": scale(1100, 100)}}
     return {
