@@ -52,7 +52,7 @@ class MatrixGame(Struct):
         self.live_columns, self.n_columns = self.each(TURNS, int), self.each(dtype=int)
         self.value = self.each(PLACE[TEAM])  # of each row, against the mix
         self.relief = self.each(TURNS)  # of each column to the evader, against the rows played
-        self.played, self.n_played = self.each(ROUNDS + 1, int), self.each(dtype=int)
+        self.played, self.n_played = self.each(ROUNDS, int), self.each(dtype=int)
         self.counts = self.each((TEAM, MOVES))
 
     @kernel
@@ -63,18 +63,21 @@ class MatrixGame(Struct):
             self.live_rows[row] = row
         for column in range(n_columns):
             self.live_columns[column] = column
-        self.n_played = 0
 
     @kernel
-    def best_reply(self) -> int:
-        """Value every row against the mix, and return the best."""
+    def appraise(self) -> None:
+        """Value every row, in play or not, against the mix."""
         value, n_rows = self.value, PLACE[self.n_players]
         value[:] = 0.0
         for column in self.live_columns[: self.n_columns]:
             weight, payoff = self.mix[column], self.payoff[column]
             for row in range(n_rows):
                 value[row] += weight * payoff[row]
-        return highest(value, self.live_rows[: self.n_rows])
+
+    @kernel
+    def best_reply(self) -> int:
+        self.appraise()
+        return highest(self.value, self.live_rows[: self.n_rows])
 
     @kernel
     def eliminate(self) -> None:
@@ -127,7 +130,9 @@ class MatrixGame(Struct):
             mix[column] = mix[column] / total if total > 0 else 1 / len(columns)
             relief[column] = 0.0
         row = self.best_reply()
-        for turn in range(ROUNDS):
+        # Against one column, or with one row, the team's play can never change.
+        self.n_played = ROUNDS if len(rows) > 1 and len(columns) > 1 else 1
+        for turn in range(self.n_played):
             self.played[turn] = row
             for column in columns:
                 relief[column] -= self.payoff[column, row]
@@ -136,18 +141,14 @@ class MatrixGame(Struct):
             for other in rows:
                 value[other] += self.payoff[reply, other]
             row = highest(value, rows)
-        self.n_played = ROUNDS
 
     @kernel
     def select(self) -> int:
         """The manager's choice: the best that the team settles on, from each row it has played."""
-        best = self.best_reply()  # for the values; the row stands only if none has been played
-        top = -math.inf
+        self.appraise()
+        best, top = 0, -math.inf
         for turn in range(self.n_played):
-            fresh = True
-            for earlier in self.played[:turn]:
-                fresh &= earlier != self.played[turn]
-            if fresh:
+            if turn == 0 or self.played[turn] != self.played[turn - 1]:
                 row = self.coordinate(self.played[turn])
                 best, top = (row, self.value[row]) if self.value[row] > top else (best, top)
         return best
@@ -191,8 +192,8 @@ class MatrixGame(Struct):
     @kernel
     def sample(self, stream: Stream) -> int:
         """With no manager, each player takes its part of a row that it draws for itself."""
-        row = self.best_reply()
-        for player in range(self.n_players if self.n_played else 0):
+        row = 0
+        for player in range(self.n_players):
             drawn = self.played[stream.below(self.n_played)]
             row = with_move(row, player, move_in(drawn, player))
         return row

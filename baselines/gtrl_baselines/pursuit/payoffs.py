@@ -17,6 +17,8 @@ from gtrl_envs.pursuit.steering import SWERVES, along, nearest_pace, place_of, s
 HALF_SPEED, STANDING = len(SWERVES), len(SWERVES) + 1
 #: Openness is held in whole multiples of 1 / `FINE`, since only a sum of integers vectorises.
 FINE = 2**24
+#: The headings, padded with zeros to whole SIMD registers.
+LANES = 80
 
 
 class Lineup(Struct):
@@ -33,8 +35,8 @@ class Lineup(Struct):
 
         # For one column: what each move adds to λd·Kd + λv·Kv, and leaves open of each heading.
         self.gain = self.each((TEAM, MOVES))
-        self.left_open = self.each((TEAM, MOVES, HEADINGS), np.int32)
-        self.by_two = self.each(HEADINGS, np.int32)
+        self.left_open = self.each((TEAM, MOVES, LANES), np.int32)
+        self.by_two = self.each(LANES, np.int32)
 
     @kernel
     def offer(self, arena: Any, player: int, fx: float, fy: float, pace: float) -> None:
@@ -64,11 +66,11 @@ class Lineup(Struct):
         per_opening = weights[1] / (FINE * HEADINGS)
         for pair in range(PLACE[self.n_players - 1]):
             c, b = divmod(pair, MOVES)
-            for k in range(HEADINGS):
+            for k in range(LANES):
                 by_two[k] = min(left_open[1, b, k], left_open[2, c, k])
             for a in range(MOVES):
                 opening = np.int32(0)
-                for k in range(HEADINGS):
+                for k in range(LANES):
                     opening = np.int32(opening + min(by_two[k], left_open[0, a, k]))
                 gains = gain[0, a] + gain[1, b] + gain[2, c]
                 payoff[MOVES * pair + a] = common + gains - per_opening * opening
