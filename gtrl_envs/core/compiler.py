@@ -16,7 +16,9 @@ from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
-from numba.extending import is_jitted
+from numba.core.registry import CPUDispatcher
+
+from gtrl_envs.core.linking import Apart, Together
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -26,22 +28,33 @@ PACKAGES = ("gtrl_envs", "gtrl_baselines", "gtrl_agents", "gtrl_experiments")
 
 # With no runtime a kernel counts no references, and one that allocates fails to compile.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_njit_entry = numba.njit(nogil=True, pipeline_class=Together, **_OPTIONS)
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Has no machine code of its own. Called from Python, it becomes an entry."""
+
+    def __init__(self, function: Any, *, forceinline: bool) -> None:
+        options = {"nopython": True, "no_cpython_wrapper": True, "forceinline": forceinline}
+        super().__init__(function, targetoptions=_OPTIONS | options, pipeline_class=Apart)
+        self._entry = Entry(function)
+
+    def __call__(self, *args: Any) -> Any:
+        return self._entry(*args)
 
 
 def kernel(function: F) -> F:
     """Compile a function or a struct's method, for other kernels to call. It cannot allocate."""
-    note_source(function.__module__)
-    return numba.njit(**_OPTIONS)(function)  # type: ignore[no-any-return]
+    return _Kernel(function, forceinline=False)
 
 
 def inlined(function: F) -> F:
     """A kernel that LLVM must copy into its callers, so that their loops can be vectorised."""
-    note_source(function.__module__)
-    return numba.njit(forceinline=True, **_OPTIONS)(function)  # type: ignore[no-any-return]
+    return _Kernel(function, forceinline=True)
 
 
 def is_kernel(member: object) -> bool:
-    return bool(is_jitted(member))
+    return isinstance(member, _Kernel)
 
 
 def is_ours(module: str) -> bool:
@@ -74,15 +87,16 @@ entry = Entry
 def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
     classes = [cls for arg in signature for cls in getattr(arg, "classes", tuple)()]
     modules = sorted({function.__module__, *(cls.__module__ for cls in classes)})
-    if not all(map(is_ours, modules)):
+    if function.__closure__ or not all(map(is_ours, modules)):
         # We cannot know what outside code depends on, so it is compiled afresh.
-        return numba.njit(nogil=True, **_OPTIONS)(function).compile(signature)
+        return _njit_entry(function).compile(signature)
 
-    family = f"{function.__name__}_{_digest([cls.__qualname__ for cls in classes], modules)}"
+    names = [each.__qualname__ for each in (function, *classes)]
+    family = f"{function.__name__}_{_digest(names, modules)}"
     sources = f"{family}_{_digest([note_source(module) for module in modules])}"
-    copy = types.FunctionType(function.__code__, function.__globals__, function.__name__)
+    copy = types.FunctionType(function.__code__, function.__globals__)
     copy.__qualname__ = f"{sources}_{_digest(signature, numba.config.BOUNDSCHECK)}"
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(copy)
+    dispatcher = _njit_entry(copy)
     with suppress(RuntimeError):  # raised where no folder is writable
         dispatcher.enable_caching()
     compiled = dispatcher.compile(signature)
@@ -128,3 +142,9 @@ def _imports(module: ast.Module) -> Iterator[str]:
         elif isinstance(node, ast.ImportFrom):
             yield str(node.module)
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@inlined
+def natural(index: int) -> int:
+    """Marks an index as not negative, which spares each use of it Python's wrap-around test."""
+    return index & (2**62 - 1)

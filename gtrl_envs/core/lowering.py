@@ -160,6 +160,8 @@ def _locate(context: Any, builder: Any, struct: StructType, value: Any, name: st
     head, *shape = words
     if struct.slots[name].per_world:
         head = builder.add(head, builder.mul(shape.pop(0), reference.world))
+    for length in shape:  # which spares indices derived from it the test for being negative
+        length.set_metadata("range", builder.module.add_metadata([_WORD(0), _WORD(2**40)]))
     return head, shape, reference.world
 
 

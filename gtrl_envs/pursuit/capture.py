@@ -4,6 +4,7 @@ from typing import Any
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.lanes import WIDTH, count, load, scratch, store, total
 from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY
 from gtrl_envs.pursuit.scenery import scan, shorten
 
@@ -27,30 +28,31 @@ def closing(vx: float, vy: float, bx: float, by: float, full_step: float) -> flo
 def open_by_scenery(openness: Floats, free: Floats, escape_length: float) -> None:
     """Start each heading's openness, from 0 to 1, at what walls and obstacles leave of it."""
     scale = 1 / (2 * escape_length)
-    for k in range(HEADINGS):
-        openness[k] = min(1.0, free[k] * scale)
+    for k in range(0, HEADINGS, WIDTH):
+        store(openness, k, min(load(free, k) * scale, 1.0))
 
 
 @inlined
 def cover(openness: Floats, bx: float, by: float) -> None:
     """Lower the openness of the headings that point towards a pursuer."""
-    for k in range(HEADINGS):
-        openness[k] = min(openness[k], (1 - COMPASS[UX, k] * bx - COMPASS[UY, k] * by) / 2)
+    for k in range(0, HEADINGS, WIDTH):
+        half_along = load(COMPASS[UX], k) * (bx / 2) + load(COMPASS[UY], k) * (by / 2)
+        store(openness, k, min(load(openness, k), 0.5 - half_along))
 
 
 @inlined
 def enclosure(openness: Floats) -> float:
-    """Kc. Four running sums, because one would make every addition wait for the last."""
-    a = b = c = d = 0.0
-    for k in range(0, HEADINGS, 4):
-        a, b, c, d = a + openness[k], b + openness[k + 1], c + openness[k + 2], d + openness[k + 3]
-    return 1 - (a + b + c + d) / HEADINGS
+    """Kc."""
+    sums = load(openness, 0)
+    for k in range(WIDTH, HEADINGS, WIDTH):
+        sums = sums + load(openness, k)
+    return float(1 - total(sums) / HEADINGS)
 
 
-@kernel
-def survey(arena: Any, e: int) -> None:
+@inlined
+def survey(arena: Any, e: int, room: Floats) -> None:
     """Find an evader's room along each heading, how many of them are blocked, and its Kc."""
-    i, room, openness = arena.n_pursuers + e, arena.room, arena.openness
+    i, openness = arena.n_pursuers + e, scratch(HEADINGS, room)
     x, y = arena.position[i, 0], arena.position[i, 1]
     scan(arena, x, y, COMPASS, 2 * arena.escape_length, room)
     open_by_scenery(openness, room, arena.escape_length)
@@ -60,8 +62,8 @@ def survey(arena: Any, e: int) -> None:
         if distance < BODY + arena.escape_length:
             shorten(room, COMPASS, -dx, -dy, BODY)
     n_blocked = 0
-    for k in range(HEADINGS):
-        n_blocked += room[k] < arena.escape_length
+    for k in range(0, HEADINGS, WIDTH):
+        n_blocked += count(load(room, k) < arena.escape_length)
     arena.blocked[e], arena.kc[e] = n_blocked, enclosure(openness)
 
 

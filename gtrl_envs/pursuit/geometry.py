@@ -1,4 +1,4 @@
-"""How far a disc can slide. All of it is exact, in float64.
+"""How far a disc can slide. Each formula takes one direction, or lanes of them.
 
 Agents are discs of one size, so each is treated as a point, and what it can hit is widened by its
 radius. An obstacle is a box with a rounding: a rectangle has none, and a circle has only that.
@@ -10,6 +10,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined
+from gtrl_envs.core.lanes import Reals, count, load, where
 
 BODY = 20.0  # L, an agent's diameter
 RADIUS = BODY / 2
@@ -18,6 +19,8 @@ NEVER = 1e30
 
 #: A slide that closes more slowly, or passes this near a tangent, grazes and is not stopped.
 APPROACH, GRAZE = 1e-9, 1e-6
+#: The same for float32, which is enough for what is only seen. It amounts to 0.0005 of a unit.
+COARSE_GRAZE = 1e-2
 
 #: The rows of an obstacle table, whose columns are the obstacles: centre, half sides, rounding.
 X, Y, HALF_X, HALF_Y, ROUNDING = range(5)
@@ -35,9 +38,9 @@ def _fan(headings: np.ndarray) -> Floats:
 
 #: Heading k points 5k° anticlockwise from +x.
 COMPASS = _fan(np.arange(HEADINGS))
-N_RAYS = 12
-#: For each heading, a ray every 30° from it, padded to whole SIMD registers.
-RAYS = np.stack([_fan(k + 6 * np.arange(16)) for k in range(HEADINGS)])
+N_RAYS, RAY_LANES = 12, 16
+#: For each heading, a ray every 30° from it, in float32 and padded to fill its lanes.
+RAYS = np.stack([_fan(k + 6 * np.arange(RAY_LANES)) for k in range(HEADINGS)]).astype(np.float32)
 _HALFWAY = np.tan(np.radians(2.5 + 5.0 * np.arange(9)))
 
 
@@ -45,16 +48,14 @@ _HALFWAY = np.tan(np.radians(2.5 + 5.0 * np.arange(9)))
 def nearest_heading(dx: float, dy: float) -> int:
     """The heading nearest a vector's, found within its octant, as `atan2` is many times slower."""
     long, short = max(abs(dx), abs(dy)), min(abs(dx), abs(dy))
-    k = 0
-    for boundary in range(9):
-        k += short > _HALFWAY[boundary] * long
+    k: int = count(load(_HALFWAY, 0) * long < short) + (_HALFWAY[8] * long < short)
     k = 18 - k if abs(dy) > abs(dx) else k
     k = 36 - k if dx < 0 else k
     return HEADINGS - k if dy < 0 and k > 0 else k
 
 
 @inlined
-def norm(x: float, y: float) -> float:
+def norm(x: Reals, y: Reals) -> float:
     return math.sqrt(x * x + y * y)
 
 
@@ -64,42 +65,54 @@ def reciprocal(u: float) -> float:
 
 
 @inlined
-def slide_to_disc(x: float, y: float, ux: float, uy: float, radius: float) -> float:
+def slide_to_disc(
+    x: Reals, y: Reals, ux: Reals, uy: Reals, radius: float, graze: float = GRAZE
+) -> Reals:
     """From (x, y) along u to a circle around the origin."""
     approach = -(x * ux + y * uy)
     discriminant = approach * approach - (x * x + y * y - radius * radius)
     distance = max(approach - math.sqrt(abs(discriminant)), 0.0)
-    return distance if (approach > APPROACH) & (discriminant > GRAZE) else NEVER
+    return where((approach > APPROACH) & (discriminant > graze), distance, NEVER)
 
 
 @inlined
 def slide_to_box(
-    x: float, y: float, u: tuple[float, ...], half_x: float, half_y: float, rounding: float
-) -> float:
+    x: float,
+    y: float,
+    u: tuple[Reals, ...],
+    half_x: float,
+    half_y: float,
+    rounding: float,
+    graze: float = GRAZE,
+) -> Reals:
     """From (x, y) along u, a column of a fan, to a rounded box around the origin."""
     ux, uy = u[UX], u[UY]
     # First reach the box with square corners...
     to_x = (half_x + rounding) * abs(u[PER_X]) + x * u[PER_X]
     to_y = (half_y + rounding) * abs(u[PER_Y]) + y * u[PER_Y]
     entry = max(-min(to_x, to_y), 0.0)
-    x, y = x + entry * ux, y + entry * uy
+    ex, ey = x + entry * ux, y + entry * uy
     # ...and from there, see it from its nearest inner point: on a side, or at a corner's centre.
-    x, y = x - min(max(x, -half_x), half_x), y - min(max(y, -half_y), half_y)
-    side = 0.0 if -(x * ux + y * uy) > APPROACH else NEVER
-    corner = slide_to_disc(x, y, ux, uy, rounding)
-    return entry + (corner if (x != 0) & (y != 0) else side)
+    dx, dy = ex - min(max(ex, -half_x), half_x), ey - min(max(ey, -half_y), half_y)
+    side = where(-(dx * ux + dy * uy) > APPROACH, 0.0, NEVER)
+    corner = slide_to_disc(dx, dy, ux, uy, rounding, graze)
+    return entry + where((dx != 0) & (dy != 0), corner, side)
 
 
 @inlined
-def slide_to_wall(x: float, per_x: float, size: float) -> float:
+def slide_to_wall(x: float, per_x: Reals, size: float) -> Reals:
     """Along one axis, to whichever wall lies ahead."""
-    distance = max(((size - RADIUS if per_x > 0 else RADIUS) - x) * per_x, 0.0)
-    return distance if abs(per_x) < RADIUS / APPROACH else NEVER
+    distance = max(where(per_x > 0, size - RADIUS - x, RADIUS - x) * per_x, 0.0)
+    return where(abs(per_x) < RADIUS / APPROACH, distance, NEVER)
 
 
 @inlined
-def gap_to(obstacles: Floats, o: int, x: float, y: float) -> float:
-    """From a point to an obstacle's surface; negative inside a circle, zero inside a rectangle."""
-    dx = max(abs(x - obstacles[X, o]) - obstacles[HALF_X, o], 0.0)
-    dy = max(abs(y - obstacles[Y, o]) - obstacles[HALF_Y, o], 0.0)
-    return norm(dx, dy) - float(obstacles[ROUNDING, o])
+def gap_to_box(x: Reals, y: Reals, half_x: Reals, half_y: Reals, rounding: Reals) -> Reals:
+    """To a rounded box around the origin; negative inside a circle, zero inside a rectangle."""
+    return norm(max(abs(x) - half_x, 0.0), max(abs(y) - half_y, 0.0)) - rounding
+
+
+@inlined
+def gap_to(obstacles: Floats, o: int, x: float, y: float) -> Reals:
+    dx, dy = x - obstacles[X, o], y - obstacles[Y, o]
+    return gap_to_box(dx, dy, obstacles[HALF_X, o], obstacles[HALF_Y, o], obstacles[ROUNDING, o])

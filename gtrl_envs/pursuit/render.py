@@ -44,9 +44,7 @@ def _find_room(arenas: Any, w: int, rooms: Floats) -> None:
     arena = arenas[w]
     for e in range(arena.n_evaders):
         if arena.alive[arena.n_pursuers + e]:
-            survey(arena, e)
-            for k in range(HEADINGS):
-                rooms[e, k] = arena.room[k]
+            survey(arena, e, rooms[e])
 
 
 def screen_to_arena(pixel: tuple[int, int], arena_size: float) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import table
 from gtrl_envs.core.game import Team, World
+from gtrl_envs.core.lanes import scratch
 from gtrl_envs.core.struct import PerWorld
 from gtrl_envs.pursuit.capture import is_captured, survey, weigh_teams
 from gtrl_envs.pursuit.geometry import (
@@ -61,8 +62,7 @@ class Arena(World):
         self.stride = self.each((agents, 2))  # the displacement attempted
         self.stop, self.contact = self.each(agents), self.each(agents)  # times within the step
         self.pairs = self.each((agents * (agents - 1) // 2, 2), np.int8)
-        self.near = self.each(self.obstacles.shape[-1] + 1, np.uint16)
-        self.room, self.openness = self.each(HEADINGS), self.each(HEADINGS)
+        self.room, self.openness = self.each(HEADINGS), self.each(HEADINGS)  # for policies
         self.parity, self.pending = self.each(pursuers, np.int8), self.each(pursuers, np.int8)
         self.team_size = self.each(evaders, int)
 
@@ -164,7 +164,7 @@ class Arena(World):
                 self.distance[i, j] = self.distance[j, i] = apart
         for e in range(self.n_evaders):
             if self.alive[self.n_pursuers + e]:
-                survey(self, e)
+                survey(self, e, scratch(HEADINGS, COMPASS))
 
     @inlined
     def pay(self) -> int:

@@ -3,12 +3,14 @@
 from typing import Any
 
 from gtrl_envs.core.arrays import Array
-from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.compiler import inlined, natural
+from gtrl_envs.core.lanes import load, scratch, store
 from gtrl_envs.pursuit.geometry import (
     BODY,
     COMPASS,
     HEADINGS,
     N_RAYS,
+    RAY_LANES,
     RAYS,
     UX,
     UY,
@@ -36,14 +38,22 @@ def _write_turned(seen: Array, at: int, x: float, y: float, cos: float, sin: flo
     seen[at], seen[at + 1] = x * cos + y * sin, y * cos - x * sin
 
 
-@kernel
+@inlined
+def _cast_rays(arena: Any, i: int, frame: int, seen: Array) -> None:
+    rays = scratch(RAY_LANES, RAYS)
+    x, y = arena.position[i, 0], arena.position[i, 1]
+    arena.clearance[i] = scan(arena, x, y, RAYS[frame], RAY_CAP, rays)
+    store(seen[FIRST_RAY:OTHERS], 0, load(rays, 0) * (1 / RAY_CAP))
+
+
+@inlined
 def sense(arena: Any, i: int, seen: Array) -> None:
     """Turn a living agent's frame, and fill its observation."""
     position, velocity = arena.position, arena.velocity
-    x, y, watched = position[i, 0], position[i, 1], focus(arena, i)
+    x, y, watched = position[i, 0], position[i, 1], natural(focus(arena, i))
     if arena.turns_to_target:
         arena.frame[i] = nearest_heading(position[watched, 0] - x, position[watched, 1] - y)
-    frame = arena.frame[i]
+    frame = natural(arena.frame[i])
     cos, sin, pace = COMPASS[UX, frame], COMPASS[UY, frame], 1 / arena.longest_step
 
     middle, scale = arena.size / 2, arena.position_scale
@@ -53,15 +63,13 @@ def sense(arena: Any, i: int, seen: Array) -> None:
     known = hunted >= arena.n_pursuers and arena.distance[i, hunted] <= arena.sensor_range
     seen[BLOCKED] = arena.blocked[hunted - arena.n_pursuers] / HEADINGS if known else 0.0
     seen[ENCLOSURE] = arena.kc[hunted - arena.n_pursuers] if known else 0.0
-    arena.clearance[i] = scan(arena, x, y, RAYS[frame], RAY_CAP, arena.room)
-    for ray in range(N_RAYS):
-        seen[FIRST_RAY + ray] = arena.room[ray] * (1 / RAY_CAP)
+    _cast_rays(arena, i, frame, seen)
 
     for j in range(len(position)):
         if j == i:
             continue
         rank = 0 if j == watched else 1 + j - (j > i) - (j > watched or watched == i)
-        at = OTHERS + PER_OTHER * rank
+        at = natural(OTHERS + PER_OTHER * rank)
         visible = arena.alive[j] and arena.distance[i, j] <= arena.sensor_range
         per_distance, their_pace = (1 / arena.distance[i, j], pace) if visible else (0.0, 0.0)
         bx, by = (position[j, 0] - x) * per_distance, (position[j, 1] - y) * per_distance

@@ -1,0 +1,216 @@
+"""Many floats at once, for the few loops where LLVM's own vectoriser is not enough.
+
+Lanes are 64 bytes of an array: eight float64 or sixteen float32. They take arithmetic, comparisons,
+`abs`, `min`, `max` and `math.sqrt`, with numbers or with their like. So a formula that uses `where`
+in place of `if` is written once, and serves both. LLVM maps them to whatever SIMD there is.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+BYTES = 64
+#: The lanes of float64.
+WIDTH = BYTES // 8
+#: A float, or lanes of them.
+Reals = Any
+
+_INT, _INDEX = ir.IntType(64), ir.IntType(32)
+
+
+class _Lanes(types.Type):
+    """Of floats, or of the booleans that comparing them gives."""
+
+    def __init__(self, item: Any, width: int) -> None:
+        self.item, self.width = item, width
+        super().__init__(f"{item}x{width}")
+
+    @classmethod
+    def of(cls, array: Any) -> "_Lanes":
+        return cls(array.dtype, 8 * BYTES // array.dtype.bitwidth)
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        item = manager.lookup(lanes.item).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(item, lanes.width))
+
+
+def _repeat(builder: Any, number: Any, width: int) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, width)(None), number, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, width)(None))
+
+
+def _widen(context: Any, builder: Any, lanes: _Lanes, values: Any, kinds: Any) -> list[Any]:
+    """The values, with each plain number repeated in every lane."""
+    return [
+        value
+        if isinstance(kind, _Lanes)
+        else _repeat(builder, context.cast(builder, value, kind, lanes.item), lanes.width)
+        for value, kind in zip(values, kinds, strict=True)
+    ]
+
+
+def _llvm(builder: Any, name: str, vector: Any, result: Any, *args: Any) -> Any:
+    """Call the LLVM intrinsic `name`, in which {} stands for the vector's type."""
+    name = name.format(f"v{vector.count}{vector.element.intrinsic_name}")
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def _first_lanes(kinds: Sequence[Any]) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, _Lanes)), None)
+
+
+def _teach(function: Any, emit: Callable[..., Any], *, compares: bool = False) -> None:
+    """Give a Python operator or function, of one or two arguments, its meaning on lanes."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        lanes = _first_lanes(signature.args)
+        return emit(builder, *_widen(context, builder, lanes, args, signature.args))
+
+    @infer_global(function)
+    class Template(AbstractTemplate):
+        def generic(self, args: Any, _keywords: Any) -> Any:
+            if (lanes := _first_lanes(args)) is None:
+                return None
+            return (_Lanes(types.boolean, lanes.width) if compares else lanes)(*args)
+
+    for kinds in (_Lanes,), (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):
+        lower_builtin(function, *kinds)(lower)
+
+
+def _lesser(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", y, x), y, x)
+
+
+def _fusable(name: str) -> Callable[..., Any]:
+    """Float32 may fuse a product with a sum. Float64 gives the same bits as scalar code."""
+    return lambda b, x, y: getattr(b, name)(x, y, flags=["contract"] * (x.type.count > WIDTH))
+
+
+_teach(operator.add, _fusable("fadd"))
+_teach(operator.sub, _fusable("fsub"))
+_teach(operator.mul, _fusable("fmul"))
+_teach(operator.truediv, ir.IRBuilder.fdiv)
+_teach(operator.neg, ir.IRBuilder.fneg)
+_teach(operator.and_, ir.IRBuilder.and_)
+_teach(operator.lt, lambda b, x, y: b.fcmp_ordered("<", x, y), compares=True)
+_teach(operator.gt, lambda b, x, y: b.fcmp_ordered(">", x, y), compares=True)
+_teach(operator.ne, lambda b, x, y: b.fcmp_unordered("!=", x, y), compares=True)
+_teach(min, _lesser)
+_teach(max, lambda b, x, y: b.select(b.fcmp_ordered(">", y, x), y, x))
+_teach(abs, lambda b, x: _llvm(b, "llvm.fabs.{}", x.type, x.type, x))
+_teach(math.sqrt, lambda b, x: _llvm(b, "llvm.sqrt.{}", x.type, x.type, x))
+
+
+@intrinsic
+def where(_typing: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """`yes if condition else no`, lane by lane or for plain numbers."""
+    if not isinstance(condition, _Lanes):
+        plain = types.float64(types.boolean, types.float64, types.float64)
+        return plain, lambda _context, builder, _signature, args: builder.select(*args)
+    lanes = _Lanes(types.float64 if condition.width == WIDTH else types.float32, condition.width)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        return builder.select(*_widen(context, builder, lanes, args, signature.args))
+
+    return lanes(condition, yes, no), emit
+
+
+def _locate(context: Any, builder: Any, kind: Any, array: Any, first: Any) -> tuple[Any, Any]:
+    """The address of `array[first]`, and the mask of the lanes from there that are in the array."""
+    array, width = context.make_array(kind)(context, builder, array), _Lanes.of(kind).width
+    left = _repeat(builder, builder.trunc(builder.sub(array.nitems, first), _INDEX), width)
+    inside = builder.icmp_signed("<", ir.VectorType(_INDEX, width)(list(range(width))), left)
+    return builder.gep(array.data, [first]), inside
+
+
+@intrinsic
+def load(_typing: Any, array: Any, _first: Any) -> Any:
+    """The lanes that start at `array[first]`. Those past the array's end are infinite."""
+    lanes = _Lanes.of(array)
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Sequence[Any]) -> Any:
+        pointer, inside = _locate(context, builder, array, *args)
+        vector = context.get_value_type(lanes)
+        beyond = vector([math.inf] * lanes.width)
+        return _llvm(
+            builder, "llvm.masked.load.{}.p0", vector, vector, pointer, _INDEX(4), inside, beyond
+        )
+
+    return lanes(array, types.int64), emit
+
+
+@intrinsic
+def store(_typing: Any, array: Any, _first: Any, _values: Any) -> Any:
+    """Write lanes from `array[first]` on, as far as the array reaches."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Sequence[Any]) -> Any:
+        pointer, inside = _locate(context, builder, array, *args[:2])
+        arguments = args[2], pointer, _INDEX(4), inside
+        _llvm(builder, "llvm.masked.store.{}.p0", args[2].type, ir.VoidType(), *arguments)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, _Lanes.of(array)), emit
+
+
+def _fold(combine: Callable[..., Any]) -> Any:
+    """Reduces lanes by halves, in an order that is the same on every processor."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Sequence[Any]) -> Any:
+        values, width = args[0], args[0].type.count
+        for half in (width >> level for level in range(1, width.bit_length())):
+            partners = ir.VectorType(_INDEX, width)([k ^ half for k in range(width)])
+            values = combine(builder, values, builder.shuffle_vector(values, values, partners))
+        return builder.extract_element(values, _INT(0))
+
+    return intrinsic(lambda _typing, lanes: (lanes.item(lanes), emit))
+
+
+total, least = _fold(ir.IRBuilder.fadd), _fold(_lesser)
+
+
+def _tally(then: Callable[..., Any]) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Sequence[Any]) -> Any:
+        packed = builder.bitcast(args[0], ir.IntType(args[0].type.count))
+        return then(builder, builder.zext(packed, _INT))
+
+    return intrinsic(lambda _typing, mask: (types.int64(mask), emit))
+
+
+#: A comparison's outcome as a number whose bit k is lane k, and as the count of true lanes.
+bits, count = _tally(lambda _builder, number: number), _tally(ir.IRBuilder.ctpop)
+
+
+@intrinsic
+def lowest(_typing: Any, _number: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _c, builder, _s, args: builder.cttz(
+        *args, cgutils.true_bit
+    )
+
+
+@intrinsic(prefer_literal=True)
+def scratch(_typing: Any, length: Any, like: Any) -> Any:
+    """An array on the stack, of a constant length and `like`'s dtype, until the kernel returns."""
+    kind = like.dtype[::1]
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Sequence[Any]) -> Any:
+        data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), length.literal_value)
+        data.align, size = BYTES, _INT(kind.dtype.bitwidth // 8)
+        array = context.make_array(kind)(context, builder)
+        context.populate_array(
+            array, data=data, shape=args[:1], strides=[size], itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(length, like), emit
