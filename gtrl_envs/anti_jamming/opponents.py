@@ -32,7 +32,7 @@ class Tuner(Player):
             count, powers = config.n_users, config.user_powers
         else:
             count, powers = config.beams, config.jammer_powers
-        self.plan = Transmitters(len(self), count, config.channels, powers)
+        self.plan = Transmitters.of(len(self), count, config.channels, powers)
 
     @inlined
     def aim(self) -> None:
@@ -41,7 +41,7 @@ class Tuner(Player):
     @inlined
     def act(self, world: Any) -> None:
         self.aim()
-        for k in range(len(self.plan.level)):
+        for k in range(self.plan.count()):
             self.plan.level[k] = self.stream.below(len(self.plan.powers))
         self.plan.write_action(self.team)
 
@@ -59,7 +59,7 @@ class Reactive(Tuner):
     @inlined
     def aim(self) -> None:
         user = self.stream.below(self.n_users) if self.uneven else 0
-        for beam in range(len(self.plan.channel)):
+        for beam in range(self.plan.count()):
             self.plan.channel[beam] = self.team.observation[0, SENSED + user]
             user = self.n_users - 1 - user  # the other one, if there are two
 
@@ -79,7 +79,7 @@ class RandomJammer(Tuner):
     @inlined
     def aim(self) -> None:
         deck = self.deck
-        for beam in range(len(self.plan.channel)):  # the first swaps of a Fisher–Yates shuffle
+        for beam in range(self.plan.count()):  # the first swaps of a Fisher–Yates shuffle
             pick = beam + self.stream.below(self.n_channels - beam)
             deck[beam], deck[pick] = deck[pick], deck[beam]
             self.plan.channel[beam] = deck[beam]
@@ -91,7 +91,7 @@ class Sweep(Tuner):
     @inlined
     def aim(self) -> None:
         previous = self.team.observation[0, SENSED + self.n_users]
-        for beam in range(len(self.plan.channel)):
+        for beam in range(self.plan.count()):
             self.plan.channel[beam] = (previous + 1 + beam) % self.n_channels
 
 

@@ -17,18 +17,18 @@ FREE, SENSED = 0, 1
 
 
 @inlined
-def put_channels(row: Array, at: int, channels: Ints) -> int:
+def put_channels(row: Array, at: int, channels: Ints, n_users: int) -> int:
     """Write from column `at`, and return the next column, as `put_beams` does."""
-    for k in range(len(channels)):
+    for k in range(n_users):
         row[at + k] = channels[k]
-    return at + len(channels)
+    return at + n_users
 
 
 @inlined
 def put_beams(row: Array, at: int, beams: Transmitters) -> int:
-    for k in range(len(beams.channel)):
+    for k in range(beams.count()):
         row[at + 2 * k], row[at + 2 * k + 1] = beams.channel[k], beams.level[k]
-    return at + 2 * len(beams.channel)
+    return at + 2 * beams.count()
 
 
 class Band(World):
@@ -43,8 +43,8 @@ class Band(World):
         )
         self.jammer = self.team("jammer")
         self.link = Link(config)
-        self.radios = Transmitters(n_worlds, config.n_users, config.channels, config.user_powers)
-        self.beams = Transmitters(n_worlds, config.beams, config.channels, config.jammer_powers)
+        self.radios = Transmitters.of(n_worlds, config.n_users, config.channels, config.user_powers)
+        self.beams = Transmitters.of(n_worlds, config.beams, config.channels, config.jammer_powers)
         self.n_channels, self.n_users = config.channels, config.n_users
         self.sensing_error, self.primary_prob = config.sensing_error, config.primary_prob
         self.sees_spectrum = config.observation == "spectrum"
@@ -70,11 +70,11 @@ class Band(World):
 
     @kernel
     def reset(self) -> None:
-        for user in range(self.n_users):
+        for user in range(self.radios.count()):
             drawn = self.nature.below(self.n_channels)
             self.radios.channel[user] = drawn if self.start[user] == NOBODY else self.start[user]
             self.radios.level[user] = 0
-        for beam in range(len(self.beams.channel)):
+        for beam in range(self.beams.count()):
             self.beams.tune(beam, self.nature.below(self.beams.n_settings))
         self.user.observation[0, :] = 0
         self.info.band_free = False
@@ -97,11 +97,11 @@ class Band(World):
     @inlined
     def transmit(self) -> None:
         link, radios, info = self.link, self.radios, self.user.info
-        put_channels(self.before, 0, radios.channel)
+        put_channels(self.before, 0, radios.channel, radios.count())
         radios.read_action(self.user)
         self.beams.read_action(self.jammer)
         total = 0.0
-        for user in range(self.n_users):
+        for user in range(self.radios.count()):
             channel, power = radios.channel[user], radios.power(user)
             jamming = self.beams.power_on(channel, NOBODY)
             hopped = channel != self.before[user]
@@ -111,12 +111,12 @@ class Band(World):
             info.efficiency[0, user] = link.efficiency(sinr, energy)
             info.jammed[0, user], info.hopped[0, user] = jamming > 0, hopped
             total += info.efficiency[0, user]
-        self.pay(total / (self.n_users * link.best))
+        self.pay(total / (radios.count() * link.best))
 
     @inlined
     def fall_silent(self) -> None:
         info = self.user.info
-        for user in range(self.n_users):
+        for user in range(self.radios.count()):
             info.sinr[0, user] = info.energy[0, user] = info.efficiency[0, user] = 0.0
             info.jammed[0, user] = info.hopped[0, user] = False
         self.pay(0.0)
@@ -128,7 +128,7 @@ class Band(World):
 
     @inlined
     def sense(self) -> None:
-        for user in range(self.n_users):
+        for user in range(self.radios.count()):
             channel = self.radios.channel[user]
             if self.chance.uniform() < self.sensing_error:
                 channel = (channel + 1 + self.chance.below(self.n_channels - 1)) % self.n_channels
@@ -148,34 +148,39 @@ class Band(World):
             spectrum[cell] = older[cell]
         spectrum[newest:] = 0 if self.free else 1
         if self.free:
-            for side in (self.radios, self.beams):
-                for k in range(len(side.channel)):
-                    cell = newest + side.channel[k]
-                    spectrum[cell] = min(spectrum[cell] + side.power(k) / self.loudest, 1.0)
+            self.add_power(spectrum[newest:], self.radios)
+            self.add_power(spectrum[newest:], self.beams)
+
+    @kernel
+    def add_power(self, row: Array, side: Transmitters) -> None:
+        for k in range(side.count()):
+            channel = side.channel[k]
+            row[channel] = min(row[channel] + side.power(k) / self.loudest, 1.0)
 
     @inlined
     def observe(self) -> None:
-        row = self.jammer.observation[0]
+        row, n_users = self.jammer.observation[0], self.radios.count()
         row[FREE] = self.free
-        put_beams(row, put_channels(row, SENSED, self.sensed), self.beams)
+        put_beams(row, put_channels(row, SENSED, self.sensed, n_users), self.beams)
         if not self.sees_spectrum:
             seen = self.user.observation[0]
             seen[FREE] = self.free
             at = put_beams(seen, FREE + 1, self.beams) if self.sees_beams else FREE + 1
             if self.sees_own:
-                put_channels(seen, at, self.radios.channel)
+                put_channels(seen, at, self.radios.channel, n_users)
 
     @kernel
     def write_state(self) -> None:
         self.state[FREE] = self.free
-        at = put_channels(self.state, FREE + 1, self.radios.channel)
-        put_channels(self.state, put_beams(self.state, at, self.beams), self.sensed)
+        at = put_channels(self.state, FREE + 1, self.radios.channel, self.n_users)
+        put_channels(self.state, put_beams(self.state, at, self.beams), self.sensed, self.n_users)
 
     @inlined
     def measure(self) -> None:
         jammed = hopped = 0
-        for user in range(self.n_users):
+        for user in range(self.radios.count()):
             jammed += self.user.info.jammed[0, user]
             hopped += self.user.info.hopped[0, user]
         self.metrics[0] = self.info.band_free
-        self.metrics[1], self.metrics[2] = jammed / self.n_users, hopped / self.n_users
+        self.metrics[1] = jammed / self.radios.count()
+        self.metrics[2] = hopped / self.radios.count()

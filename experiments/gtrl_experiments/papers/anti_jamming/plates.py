@@ -1,5 +1,7 @@
 """The paper's Figs. 2 to 7, other readings of it, and a jammer that learns."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -14,7 +16,7 @@ from gtrl_experiments.study import Data, Plate
 
 NAMES = {"sarsa_lambda": "K-step SARSA(λ)", "sarsa": "SARSA", "q_learning": "Q-learning"}
 REWARD = "Reward per free slot"
-GUIDE = {"color": "#242930", "linestyle": "--", "linewidth": 1.0}
+GUIDE: dict[str, Any] = {"color": "#242930", "linestyle": "--", "linewidth": 1.0}
 
 
 def _name(user: str) -> str:
