@@ -43,14 +43,18 @@ def work(config: CrowdsensingConfig, pool: Pool | None = None) -> int:
     cheapest = to_ticks([-config.fake_gain] + [0] * config.n_levels)
     first, last = _candidates(config, cheapest if pool is None else _cheapest(pool))
     n_menus = math.prod((1 + np.maximum(last - first + 1, 0)).tolist())
-    return int(n_menus) * _work_a_menu(config, config.n_users)
+    return int(n_menus) * _work_a_menu(config, _size(config, pool))
+
+
+def _size(config: CrowdsensingConfig, pool: Pool | None) -> int:
+    return config.n_users if pool is None else int(pool.costs.shape[1])
 
 
 def check_work(config: CrowdsensingConfig, pool: Pool | None = None) -> None:
     """Refuse a problem that would take more than about a minute."""
     if (needed := work(config, pool)) > MAX_WORK:
         raise ValueError(
-            f"the exact optimum for n_levels={config.n_levels} and n_users={config.n_users:,} "
+            f"the exact optimum for n_levels={config.n_levels} and n_users={_size(config, pool):,} "
             f"takes about 10^{math.log10(needed):.1f} operations, and the limit is "
             f"10^{math.log10(MAX_WORK):.0f}; use fewer of either, or best_linear, "
             "which is exact among linear menus at any size"
@@ -151,7 +155,7 @@ def _solve(config: CrowdsensingConfig, costs: bytes, required: int) -> Outcome:
     pool = Pool.of_ticks(config, np.frombuffer(costs, np.int32).reshape(-1, config.n_levels + 1))
     check_work(config, pool)
     search = Search(pool, required)
-    while _advance(search, 1 + _WORK_A_CALL // _work_a_menu(config, pool.costs.shape[1])):
+    while _advance(search, 1 + _WORK_A_CALL // _work_a_menu(config, _size(config, pool))):
         pass
     if search.best[0] == -math.inf:
         raise ValueError(f"no menu buys a total of exactly {required} from this pool")
