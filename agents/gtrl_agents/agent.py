@@ -1,7 +1,7 @@
 """Built-in policies by name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -71,7 +71,8 @@ class Agent(Strategy, Transient):
         if stage is None or (stage.view is None and stage.wrapped is None):
             raise ValueError("to call act(), pass an environment to make() or load()")
         world = stage.view.simulation.world if stage.view else stage.game.make_world(1)
-        stepwise = Stepwise(self, world, *stage.seat(self.control))
+        frozen = replace(self, params=self.params.replace(online=False)) if self.online else self
+        stepwise = Stepwise(frozen, world, *stage.seat(self.control))
         for w in range(len(world)):
             stepwise.player.seed(w, w)
         return stepwise
@@ -139,6 +140,8 @@ def make(
         role, agents = stage.seat(control)
     if name not in (known := policies(game, role)):
         raise unknown(f"policy for the {role}", name, known)
+    if control is None and len(agents) < game.roles[role].count:
+        control = f"{role}_{agents[0]}"
     kind = known[name]
     params = kind.parameters(**parameters)
     world = game.make_world(1)

@@ -133,7 +133,8 @@ def heat_map(axes: Axes, results: Results, metric: str, x: str, y: str, **option
     axes.set_yticks(range(len(ys)), list(map(str, ys)))
     axes.grid(False)
     if len(xs) <= 7 and len(ys) <= 12:
-        for (row, column), mean in np.ma.ndenumerate(np.ma.masked_invalid(means)):
+        for row, column in np.argwhere(np.isfinite(means)).tolist():
+            mean = means[row, column]
             ink = "black" if image.norm(mean) > 0.6 else "white"
             words = f"{mean:.3g}" if abs(mean) < 1000 else f"{mean:,.0f}"
             axes.text(column, row, words, color=ink, ha="center", va="center", size=7)

@@ -21,7 +21,7 @@ LINGER_SECONDS = 1.5  # on an episode's last frame
 #: A recording ends after one episode or this many rounds, unless told otherwise.
 USUAL_ROUNDS = 400
 #: Longer recordings skip rounds, to keep to this many frames.
-MAX_FRAMES = 600
+MAX_FRAMES = 400
 
 
 class Show:

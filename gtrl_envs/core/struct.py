@@ -10,9 +10,8 @@ worlds. Indexing picks a world, in Python and in kernels alike:
 Kernels receive a struct as one pointer, so a call costs the same however many fields it has.
 """
 
-import inspect
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numba
@@ -158,12 +157,12 @@ class Struct(Transient):
 _VISIBLE = (np.ndarray, Struct, int, float, np.bool_, np.integer, np.floating)
 
 
-@cache
 def _code_owner(cls: type) -> type:
-    """The most basic class with the same kernels. Those that differ only in Python compile once."""
-    kernels = inspect.getmembers_static(cls, is_kernel)
-    bases = [base for base in cls.__mro__ if issubclass(base, Struct)]
-    return next(b for b in reversed(bases) if inspect.getmembers_static(b, is_kernel) == kernels)
+    """The most basic class with all its kernels. Those that differ only in Python compile once."""
+    definers = [base for base in cls.__mro__ if any(map(is_kernel, vars(base).values()))]
+    return next(
+        b for b in reversed(cls.__mro__) if all(issubclass(b, d) for d in [Struct, *definers])
+    )
 
 
 def _as_word(number: Any) -> Array:

@@ -67,7 +67,7 @@ def _read_image(path: str | os.PathLike[str]) -> Bools:
             _check_side(image.size)
             if image.has_transparency_data:
                 paper = Image.new("RGBA", image.size, "white")
-                image = Image.alpha_composite(paper, image.convert("RGBA"))  # type: ignore[assignment]
+                image = Image.alpha_composite(paper, image.convert("RGBA"))
             brightness = np.asarray(image.convert("F"))
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"cannot read it as an image ({error})") from None

@@ -48,7 +48,7 @@ def _find_room(arenas: Any, w: int, rooms: Floats) -> None:
 
 
 def screen_to_arena(pixel: tuple[int, int], arena_size: float) -> Floats:
-    return np.array([pixel[0], SIDE - pixel[1]], float) * (arena_size / SIDE)
+    return np.multiply([pixel[0], SIDE - pixel[1]], arena_size / SIDE)
 
 
 class PursuitRenderer(Renderer):

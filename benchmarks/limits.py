@@ -1,0 +1,117 @@
+"""Threads, start-up, scaling, and memory at a million nodes and over long runs."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks import duels, ours
+from benchmarks.timing import rate
+
+FIRST_STEP = """
+import gymnasium, gtrl_envs
+env = gymnasium.make({!r})
+env.reset(seed=0)
+env.step(env.action_space.sample())
+"""
+# VmRSS and VmHWM are the process's present and peak memory.
+MEMORY = """
+import gymnasium, gtrl_agents, gtrl_envs
+def megabytes(kind):
+    return next(int(line.split()[1]) for line in open("/proc/self/status") if kind in line) / 1024
+"""
+MILLION = """
+game = gtrl_envs.make_game("network_dilemma", n_nodes=10**6, network="ba")
+gtrl_agents.train(gtrl_agents.make("sarsa", game), game, 20)
+print(megabytes("VmHWM"))
+"""
+SOAK = """
+def growth(work, times):
+    for _ in range(times // 4):
+        work()
+    before = megabytes("VmRSS")
+    for _ in range(times):
+        work()
+    return megabytes("VmRSS") - before
+
+def make_render_close():
+    with gymnasium.make({0!r}, render_mode="rgb_array") as env:
+        env.reset()
+        env.render()
+
+vector = gymnasium.make_vec({0!r}, 200, max_cycles=50)
+vector.reset(seed=0)
+actions = vector.action_space.sample()
+print(max(growth(lambda: vector.step(actions), 50_000), growth(make_render_close, 1000)))
+"""
+
+
+def _python(code: str, **environment: str) -> str:
+    return subprocess.check_output(
+        [sys.executable, "-c", code], env=os.environ | environment, text=True
+    )
+
+
+def _seconds(code: str, **environment: str) -> float:
+    start = time.perf_counter()
+    _python(code, **environment)
+    return time.perf_counter() - start
+
+
+def _start_up() -> tuple[float, float]:
+    """The slowest game's seconds to its first step, with the cache cold and then warm."""
+    times = []
+    for env_id in ours.IDS.values():
+        with tempfile.TemporaryDirectory() as cache:
+            cold, *warm = (
+                _seconds(FIRST_STEP.format(env_id), NUMBA_CACHE_DIR=cache) for _ in range(4)
+            )
+            times.append((cold, np.median(warm)))
+    return tuple(np.max(times, axis=0))
+
+
+def _median_ratio(first: ours.Work, second: ours.Work, clock=time.process_time) -> float:
+    first(), second()
+    return float(np.median([rate(first, 0.5, clock) / rate(second, 0.5, clock) for _ in range(7)]))
+
+
+def rows() -> Iterator[list[str]]:
+    """What is measured, the figure, and the target."""
+    share, peers = np.median(duels.fight(duels.PPO), axis=0)
+    what = "Share of PPO's time spent in pursuit (minibatch 1,024, 4 epochs)"
+    yield [what, f"{share:.0%}; `mpe2` through SuperSuit {peers:.0%}", "under 15%"]
+
+    two, one = (ours.batch("pursuit", 8192, threads=n) for n in (2, 1))
+    gain = _median_ratio(two, one, time.perf_counter)
+    yield ["Two threads against one, 8,192 pursuits, by the clock", f"{gain:.2f}×", "1.7×"]
+
+    cost = _median_ratio(ours.batch("pursuit"), ours.batch("pursuit", opponent="gap"))
+    yield ["A pursuit step with `gap` playing, against a bare one", f"{cost:.2f}×", "at most 2×"]
+
+    for game in ours.IDS:
+        growth = 10 * _median_ratio(ours.batch(game, 256), ours.batch(game, 2560))
+        yield [
+            f"Time for ten times the worlds (256 to 2,560), {game}",
+            f"{growth:.1f}×",
+            "at most 12×",
+        ]
+
+    cold, warm = _start_up()
+    yield ["Process start to first step, slowest game, cache warm", f"{warm:.2f} s", "1.5 s"]
+    yield ["The same, cache cold", f"{cold:.1f} s", "15 s"]
+
+    peak = float(_python(MEMORY + MILLION))
+    yield ["Peak memory, training SARSA on a million nodes", f"{peak:,.0f} MB", "under 2 GB"]
+
+    growth = max(float(_python(MEMORY + SOAK.format(env_id))) for env_id in ours.IDS.values())
+    what = "Most memory gained by any game in 10 million steps, or 1,000 × make, render and close"
+    yield [what, f"{growth:.1f} MB", "flat"]
+
+
+if __name__ == "__main__":
+    for row in rows():
+        print(*row, sep=" | ", flush=True)
