@@ -93,12 +93,12 @@ class GameQ(Planner):
     @kernel
     def foresee(self, arena: Any, e: int) -> None:
         """Aim each player where the evader will be when it arrives, at most T steps ahead."""
-        i, lineup, foreseen = arena.n_pursuers + e, self.lineup, self.foreseen
+        i, squad, foreseen = arena.n_pursuers + e, self.squad, self.foreseen
         for j in range(len(foreseen)):
             foreseen[j, 0], foreseen[j, 1] = place_of(arena.position, j)
         heading, t = arena.heading[i], 0
-        for player in range(lineup.n_players):  # nearest first
-            gap = max(arena.distance[i, lineup.pursuers[player]] - BODY, 0.0)
+        for player in range(squad.n_players):  # nearest first
+            gap = max(arena.distance[i, squad.pursuers[player]] - BODY, 0.0)
             arrival = min(self.horizon, int(gap / arena.pursuer_step) + 1)
             while t < arrival and self.prediction != NONE:
                 heading, t = self.roll_forward(arena, e, heading), t + 1

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from gtrl_baselines.pursuit.equilibrium import MOVES, PLACE
-from gtrl_envs.core.arrays import Floats
-from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.arrays import Array, Floats
+from gtrl_envs.core.compiler import inlined, kernel, natural
+from gtrl_envs.core.lanes import load, scratch, store, total
 from gtrl_envs.core.struct import Struct
 from gtrl_envs.pursuit.capture import closeness, closing, cover, open_by_scenery
 from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, nearest_heading, norm, slide_to_disc
@@ -15,13 +16,19 @@ from gtrl_envs.pursuit.scenery import scan
 from gtrl_envs.pursuit.steering import SWERVES, along, nearest_pace, place_of, snap, unit
 
 HALF_SPEED, STANDING = len(SWERVES), len(SWERVES) + 1
-#: Openness is held in whole multiples of 1 / `FINE`, since only a sum of integers vectorises.
-FINE = 2**24
-#: The headings, padded with zeros to whole SIMD registers.
-LANES = 80
+#: Openness is summed in float32, over the headings and enough zeros to fill whole lanes.
+LANES, PADDED = 16, 80
 
 
-class Lineup(Struct):
+@inlined
+def _sum_of_lesser(first: Array, second: Array) -> float:
+    sums = min(load(first, 0), load(second, 0))
+    for k in range(LANES, PADDED, LANES):
+        sums = sums + min(load(first, k), load(second, k))
+    return float(total(sums))
+
+
+class Squad(Struct):
     """The players of one evader's game. A player's number is its place in `pursuers`."""
 
     def __init__(self, n_worlds: int, n_pursuers: int) -> None:
@@ -35,8 +42,7 @@ class Lineup(Struct):
 
         # For one column: what each move adds to λd·Kd + λv·Kv, and leaves open of each heading.
         self.gain = self.each((TEAM, MOVES))
-        self.left_open = self.each((TEAM, MOVES, LANES), np.int32)
-        self.by_two = self.each(LANES, np.int32)
+        self.left_open = self.each((TEAM, MOVES, PADDED), np.float32)
 
     @kernel
     def offer(self, arena: Any, player: int, fx: float, fy: float, pace: float) -> None:
@@ -61,19 +67,17 @@ class Lineup(Struct):
         for player in range(self.n_players):
             self.weigh_moves(arena, player, x, y, weights)
         for player in range(self.n_players, TEAM):  # an empty place has one move, of no effect
-            self.gain[player, 0], self.left_open[player, 0, :] = 0.0, FINE
-        gain, left_open, by_two = self.gain, self.left_open, self.by_two
-        per_opening = weights[1] / (FINE * HEADINGS)
+            self.gain[player, 0], self.left_open[player, 0, :] = 0.0, 1.0
+        gain, left_open, per_opening = self.gain, self.left_open, weights[1] / HEADINGS
+        by_two = scratch(PADDED, left_open)
         for pair in range(PLACE[self.n_players - 1]):
-            c, b = divmod(pair, MOVES)
-            for k in range(LANES):
-                by_two[k] = min(left_open[1, b, k], left_open[2, c, k])
+            b, c = natural(pair % MOVES), natural(pair // MOVES)
+            for k in range(0, PADDED, LANES):
+                store(by_two, k, min(load(left_open[1, b], k), load(left_open[2, c], k)))
+            of_two = common + gain[1, b] + gain[2, c]
             for a in range(MOVES):
-                opening = np.int32(0)
-                for k in range(LANES):
-                    opening = np.int32(opening + min(by_two[k], left_open[0, a, k]))
-                gains = gain[0, a] + gain[1, b] + gain[2, c]
-                payoff[MOVES * pair + a] = common + gains - per_opening * opening
+                opening = _sum_of_lesser(by_two, left_open[0, a])
+                payoff[natural(MOVES * pair + a)] = of_two + gain[0, a] - per_opening * opening
 
     @inlined
     def weigh_the_rest(self, arena: Any, e: int, x: float, y: float, weights: Floats) -> float:
@@ -105,7 +109,7 @@ class Lineup(Struct):
             bx, by = unit(dx, dy)
             cover(openness, bx, by)
             for k in range(HEADINGS):
-                self.left_open[player, move, k] = np.int32(openness[k] * FINE)
+                self.left_open[player, move, k] = openness[k]
 
     @inlined
     def share(self, distance: float, kv: float, weights: Floats) -> float:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gtrl_baselines.pursuit.equilibrium import MatrixGame, move_in
-from gtrl_baselines.pursuit.payoffs import Lineup
+from gtrl_baselines.pursuit.payoffs import Squad
 from gtrl_baselines.pursuit.routes import Routes, in_sight
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import choice, custom, flag, real
@@ -65,7 +65,7 @@ class Planner(Player):
         self.speed_law, self.elimination = params.speed_law, params.elimination
         self.nash, self.selection = params.nash, SELECTIONS.index(params.selection)
 
-        self.lineup, self.matrix = Lineup(len(self), config.n_pursuers), MatrixGame(len(self))
+        self.squad, self.matrix = Squad(len(self), config.n_pursuers), MatrixGame(len(self))
         self.neurons, self.routes = Neurons(seat), Routes(seat, params.routes)
         self.ours = np.isin(np.arange(config.n_pursuers), seat.agents)
         self.walled_off = self.each(config.n_pursuers, bool)
@@ -101,46 +101,46 @@ class Planner(Player):
     @kernel
     def line_up(self, arena: Any, e: int) -> bool:
         """Pick the nearest three of a team as its players. False if it has none."""
-        lineup, distance = self.lineup, arena.distance[arena.n_pursuers + e]
-        lineup.n_players = lineup.team_size = 0
+        squad, distance = self.squad, arena.distance[arena.n_pursuers + e]
+        squad.n_players = squad.team_size = 0
         for p in range(arena.n_pursuers):
-            lineup.bystander[p] = not self.walled_off[p]
-            lineup.team_size += lineup.bystander[p] and arena.target[p] == e
-        while lineup.n_players < min(lineup.team_size, TEAM):
+            squad.bystander[p] = not self.walled_off[p]
+            squad.team_size += squad.bystander[p] and arena.target[p] == e
+        while squad.n_players < min(squad.team_size, TEAM):
             nearest, least = 0, math.inf
             for p in range(arena.n_pursuers):
-                if lineup.bystander[p] and arena.target[p] == e and distance[p] < least:
+                if squad.bystander[p] and arena.target[p] == e and distance[p] < least:
                     nearest, least = p, distance[p]
-            lineup.pursuers[lineup.n_players], lineup.bystander[nearest] = nearest, False
-            lineup.n_players += 1
-        return bool(lineup.n_players > 0)
+            squad.pursuers[squad.n_players], squad.bystander[nearest] = nearest, False
+            squad.n_players += 1
+        return bool(squad.n_players > 0)
 
     @kernel
     def support(self, arena: Any, e: int) -> None:
         """The members that do not play follow `som`."""
-        if self.lineup.team_size > TEAM:
+        if self.squad.team_size > TEAM:
             self.neurons.organise(arena, e)
             for p in self.agents:
-                if self.lineup.bystander[p] and arena.target[p] == e:
+                if self.squad.bystander[p] and arena.target[p] == e:
                     navigate(arena, self.team, p, self.neurons.goal(arena, p), self.repelled)
 
     @kernel
     def play(self, arena: Any, e: int) -> None:
-        lineup, matrix, i = self.lineup, self.matrix, arena.n_pursuers + e
+        squad, matrix, i = self.squad, self.matrix, arena.n_pursuers + e
         n_columns = self.anticipate(arena, e)
-        for player in range(lineup.n_players):
-            p = lineup.pursuers[player]
+        for player in range(squad.n_players):
+            p = squad.pursuers[player]
             fx, fy = force(arena, p, self.goals[player, 0], self.goals[player, 1], self.repelled)
             pace = 0.8 * norm(fx, fy) + 0.01 * arena.distance[i, p] if self.speed_law else 1.0
-            lineup.offer(arena, player, fx, fy, pace)
-        matrix.pose(lineup.n_players, n_columns)
+            squad.offer(arena, player, fx, fy, pace)
+        matrix.pose(squad.n_players, n_columns)
         weights = self.far_weights if self.is_far(arena, i) else self.weights
         for column in range(n_columns):
             _, x, y = turned(arena, arena.position, i, arena.heading[i], self.turns[column])
-            lineup.fill(arena, e, x, y, weights, matrix.payoff[column])
+            squad.fill(arena, e, x, y, weights, matrix.payoff[column])
         row = self.solve()
-        for player in range(lineup.n_players):
-            p, move = lineup.pursuers[player], lineup.moves[player, move_in(row, player)]
+        for player in range(squad.n_players):
+            p, move = squad.pursuers[player], squad.moves[player, move_in(row, player)]
             if self.ours[p]:
                 command(arena, self.team, p, p, move[0], move[1])
 
@@ -159,8 +159,8 @@ class Planner(Player):
 
     @inlined
     def is_far(self, arena: Any, i: int) -> bool:
-        total, n = 0.0, self.lineup.n_players
-        for p in self.lineup.pursuers[:n]:
+        total, n = 0.0, self.squad.n_players
+        for p in self.squad.pursuers[:n]:
             total += arena.distance[i, p]
         return bool(total >= n * self.far_distance)
 
