@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.compiler import inlined
 from gtrl_envs.core.player import Seat
@@ -17,6 +19,7 @@ class Recall(Codec):
         recalls_action, recalls_count = state in ("own", "both"), state in ("c", "both")
         n_counts = int(seat.game.degree.max()) + 1 if recalls_count else 1
         super().__init__(seat, (1 + recalls_action) * n_counts)
+        self.learners = seat.agents.astype(np.uint32)  # needs no test for a negative index
         self.per_action, self.per_cooperator = recalls_action * n_counts, int(recalls_count)
 
     @inlined

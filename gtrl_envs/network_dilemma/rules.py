@@ -66,9 +66,9 @@ class Population(World):
     def payoff(self, i: int, action: int, cooperators: int) -> float:
         return float(self.payoffs[self.first_row[i] + cooperators, action])
 
-    @kernel
-    def settle(self) -> None:
-        """Count each node's cooperating partners, and work out its payoff."""
+    @inlined
+    def settle(self, paying: bool) -> None:
+        """Count each node's cooperating partners, and work out its payoff and any reward."""
         played, neighbours = self.played, self.neighbours
         n_defectors, total = 0, 0.0
         for i in range(self.n_nodes):
@@ -76,7 +76,10 @@ class Population(World):
             for edge in range(self.offsets[i], self.offsets[i + 1]):
                 cooperators -= played[neighbours[edge]]
             self.cooperators[i] = cooperators
-            self.node.info.payoff[i] = payoff = self.payoff(i, played[i], self.cooperators[i])
+            outcome = self.first_row[i] + self.cooperators[i], played[i]
+            self.node.info.payoff[i] = payoff = self.payoffs[outcome]
+            if paying:
+                self.node.reward[i] = self.rewards[outcome]
             n_defectors += played[i]
             total += payoff
         self.mean_payoff = total / self.n_nodes
@@ -90,7 +93,7 @@ class Population(World):
             else:
                 self.played[i] = self.nature.uniform() >= self.initial_cooperation
         self.switched[:] = False
-        self.settle()
+        self.settle(False)
 
     @kernel
     def step(self) -> None:
@@ -98,10 +101,7 @@ class Population(World):
             action = self.node.choice(i)
             self.switched[i] = action != self.played[i]
             self.played[i] = action
-        self.settle()
-        for i in range(self.n_nodes):
-            row = self.first_row[i] + self.cooperators[i]
-            self.node.reward[i] = self.rewards[row, self.played[i]]
+        self.settle(True)
 
     @kernel
     def observe(self) -> None:
