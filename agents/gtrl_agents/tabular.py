@@ -130,12 +130,13 @@ class Tabular(Player):
         fresh = self.starting or not self.learning
         if fresh:
             self.look(world)
-        for k in range(len(self.row)):
-            if fresh or self.bootstraps_greedily:
+        if fresh or self.bootstraps_greedily:
+            for k in range(len(self.row)):
                 self.planned[k] = self.choose(world, k)
+        latest = np.uint32(self.n_pending)
+        for k in range(len(self.row)):
             self.codec.decode(world, self.codec.learners[k], self.planned[k])
-            self.visited[k, self.n_pending] = self.row[k]
-            self.actions[k, self.n_pending] = self.planned[k]
+            self.visited[k, latest], self.actions[k, latest] = self.row[k], self.planned[k]
         self.starting = False
 
     @inlined
@@ -191,8 +192,8 @@ class Tabular(Player):
         target = self.rewards[k, n - 1] + self.gamma * last
         for i in range(n - 2, move - 1, -1):
             successor = q[self.visited[k, i + 1], self.actions[k, i + 1]]
-            blend = (1 - self.trace_decay) * successor + self.trace_decay * target
-            target = self.rewards[k, i] + self.gamma * blend
+            known = self.rewards[k, i] + self.gamma * (1 - self.trace_decay) * successor
+            target = known + self.gamma * self.trace_decay * target
         return float(target)
 
     @inlined

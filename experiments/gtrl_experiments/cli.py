@@ -6,6 +6,7 @@ import importlib
 import os
 import sys
 import tomllib
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
@@ -112,6 +113,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Errors are one line. Set GTRL_DEBUG=1 for the traceback."""
     words = list(sys.argv[1:] if argv is None else argv)
     parser, commands = _parser()
+    warnings.formatwarning = lambda message, *_, **__: f"gtrl: warning: {message}\n"
     try:
         if words and not words[0].startswith("-") and words[0] not in commands:
             raise unknown("command", words[0], commands)

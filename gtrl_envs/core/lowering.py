@@ -79,13 +79,13 @@ class StructType(types.Type):
 @register_model(StructType)
 class _Model(models.StructModel):
     def __init__(self, manager: Any, struct: StructType) -> None:
-        members = [("words", types.CPointer(types.int64)), ("world", types.int64)]
+        members = [("address", types.int64), ("world", types.int64)]
         super().__init__(manager, struct, members)
 
 
 def _reference(context: Any, builder: Any, struct: StructType, address: Any, world: Any) -> Any:
     reference = context.make_helper(builder, struct)
-    reference.words = builder.inttoptr(address, _WORD.as_pointer())
+    reference.address = address
     reference.world = world
     return reference._getvalue()
 
@@ -152,9 +152,13 @@ def _locate(context: Any, builder: Any, struct: StructType, value: Any, name: st
     reference = context.make_helper(builder, struct, value)
     position = list(struct.slots).index(name)
     first = sum(slot.n_words for slot in list(struct.slots.values())[:position])
+    # Told that all the words can be read, LLVM also lifts loads that sit behind a branch.
+    start = builder.inttoptr(reference.address, _WORD.as_pointer())
+    n_bytes = 8 * sum(slot.n_words for slot in struct.slots.values())
+    start.set_metadata("dereferenceable", builder.module.add_metadata([_WORD(n_bytes)]))
     words = []
     for k in range(struct.slots[name].n_words):
-        word = builder.load(builder.gep(reference.words, [_WORD(first + k)]))
+        word = builder.load(builder.gep(start, [_WORD(first + k)], inbounds=True), align=1)
         word.set_metadata("invariant.load", builder.module.add_metadata([]))
         words.append(word)
     head, *shape = words
