@@ -26,7 +26,7 @@ ROWS, ROW_HEIGHT = 30, 13
 LEFT, TOP, RIGHT = 56, 58, 476
 BOTTOM = TOP + ROWS * ROW_HEIGHT
 #: The free slots behind each point of the reward curve, and the slots that the charts span.
-SMOOTHING, SPAN = 20, 300
+SMOOTHING, SPAN = 20, 100
 MAX_BARS = 40
 
 
