@@ -9,7 +9,7 @@ from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.player import Seat
-from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY, nearest_heading, norm
+from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY, norm
 from gtrl_envs.pursuit.scenery import free
 from gtrl_envs.pursuit.senses import focus
 from gtrl_envs.pursuit.steering import (
@@ -17,7 +17,6 @@ from gtrl_envs.pursuit.steering import (
     SWERVES,
     along,
     bearing,
-    force,
     head_for,
     place_of,
     snap,
@@ -30,7 +29,7 @@ PER_TURN = HEADINGS // TURNS
 SECTORS, FEELER = 8, 60.0
 FEELERS = np.array([-9, 0, 9])
 EVADER_CUTS = np.array([40.0, 120.0])
-SITUATIONS = SECTORS**2 * (len(EVADER_CUTS) + 1) * 2 ** len(FEELERS)
+SITUATIONS: int = SECTORS**2 * (len(EVADER_CUTS) + 1) * 2 ** len(FEELERS)
 
 PURSUER_CUTS = np.array([25.0, 45.0, 90.0, 200.0])
 #: The angle to a neighbour falls in one of four bins, 50° wide but for the last.
@@ -100,7 +99,7 @@ class Situations(Codec):
         agent = world.n_pursuers + i
         if not world.alive[agent]:
             return SITUATIONS
-        return situation(world, world.position, agent, world.heading[agent])
+        return int(situation(world, world.position, agent, world.heading[agent]))
 
     @kernel
     def decode(self, world: Any, i: int, action: int) -> None:
@@ -114,10 +113,9 @@ class Situations(Codec):
 
 @kernel
 def swerve(arena: Any, team: Any, p: int, action: int) -> None:
-    """Command a full step, turned from the force that draws a pursuer to its target."""
-    x, y = place_of(arena.position, focus(arena, p))
-    fx, fy = force(arena, p, x, y, True)
-    head_for(arena, team, p, (nearest_heading(fx, fy) + SWERVES[action]) % HEADINGS)
+    """Command a full step, turned from the bearing of a pursuer's target."""
+    straight = bearing(arena.position, p, focus(arena, p))
+    head_for(arena, team, p, (straight + SWERVES[action]) % HEADINGS)
 
 
 class Stations(Codec):

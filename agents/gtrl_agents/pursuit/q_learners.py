@@ -67,7 +67,7 @@ class Freedom(Situations):
 
 
 class LearningEvader(QLearning):
-    """Q-learning over the evader's situations, by default against `greedy` and `som` in turn."""
+    """Q-learning over the evader's situations, by default against `greedy` and `som`."""
 
     defaults: ClassVar[Mapping[str, Any]] = {
         "alpha": 0.05,

@@ -34,7 +34,8 @@ class Squad(Struct):
     def __init__(self, n_worlds: int, n_pursuers: int) -> None:
         super().__init__(n_worlds)
         self.pursuers, self.n_players = self.each(TEAM, int), self.each(dtype=int)
-        #: The pursuers that do not play, but stand in the evader's way as they are.
+        #: The team's other members, taken to stand still. Other teams do not count: they cover
+        #: headings in the rules' Kc, but will not stay to close them.
         self.bystander = self.each(n_pursuers, bool)
         self.team_size = self.each(dtype=int)
         self.moves = self.each((TEAM, MOVES, 2))  # displacements
@@ -61,9 +62,9 @@ class Squad(Struct):
             self.kv[player, move] = closing(dx, dy, -ux, -uy, arena.pursuer_step)
 
     @kernel
-    def fill(self, arena: Any, e: int, x: float, y: float, weights: Floats, payoff: Floats) -> None:
+    def fill(self, arena: Any, x: float, y: float, weights: Floats, payoff: Floats) -> None:
         """One column: each row's U, were the evader to step to (x, y)."""
-        common = self.weigh_the_rest(arena, e, x, y, weights) + weights[1]
+        common = self.weigh_the_rest(arena, x, y, weights) + weights[1]
         for player in range(self.n_players):
             self.weigh_moves(arena, player, x, y, weights)
         for player in range(self.n_players, TEAM):  # an empty place has one move, of no effect
@@ -80,7 +81,7 @@ class Squad(Struct):
                 payoff[natural(MOVES * pair + a)] = of_two + gain[0, a] - per_opening * opening
 
     @inlined
-    def weigh_the_rest(self, arena: Any, e: int, x: float, y: float, weights: Floats) -> float:
+    def weigh_the_rest(self, arena: Any, x: float, y: float, weights: Floats) -> float:
         """The bystanders' gain. What they and the scenery leave open goes in `arena.room`."""
         scan(arena, x, y, COMPASS, 2 * arena.escape_length, arena.openness)
         open_by_scenery(arena.room, arena.openness, arena.escape_length)
@@ -90,8 +91,7 @@ class Squad(Struct):
                 px, py = place_of(arena.position, p)
                 bx, by = unit(px - x, py - y)
                 cover(arena.room, bx, by)
-                if arena.target[p] == e:
-                    gain += self.share(norm(px - x, py - y), 0.5, weights)
+                gain += self.share(norm(px - x, py - y), 0.5, weights)
         return gain
 
     @inlined

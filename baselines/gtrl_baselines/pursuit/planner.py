@@ -104,12 +104,12 @@ class Planner(Player):
         squad, distance = self.squad, arena.distance[arena.n_pursuers + e]
         squad.n_players = squad.team_size = 0
         for p in range(arena.n_pursuers):
-            squad.bystander[p] = not self.walled_off[p]
-            squad.team_size += squad.bystander[p] and arena.target[p] == e
+            squad.bystander[p] = arena.target[p] == e and not self.walled_off[p]
+            squad.team_size += squad.bystander[p]
         while squad.n_players < min(squad.team_size, TEAM):
             nearest, least = 0, math.inf
             for p in range(arena.n_pursuers):
-                if squad.bystander[p] and arena.target[p] == e and distance[p] < least:
+                if squad.bystander[p] and distance[p] < least:
                     nearest, least = p, distance[p]
             squad.pursuers[squad.n_players], squad.bystander[nearest] = nearest, False
             squad.n_players += 1
@@ -121,7 +121,7 @@ class Planner(Player):
         if self.squad.team_size > TEAM:
             self.neurons.organise(arena, e)
             for p in self.agents:
-                if self.squad.bystander[p] and arena.target[p] == e:
+                if self.squad.bystander[p]:
                     navigate(arena, self.team, p, self.neurons.goal(arena, p), self.repelled)
 
     @kernel
@@ -137,7 +137,7 @@ class Planner(Player):
         weights = self.far_weights if self.is_far(arena, i) else self.weights
         for column in range(n_columns):
             _, x, y = turned(arena, arena.position, i, arena.heading[i], self.turns[column])
-            squad.fill(arena, e, x, y, weights, matrix.payoff[column])
+            squad.fill(arena, x, y, weights, matrix.payoff[column])
         row = self.solve()
         for player in range(squad.n_players):
             p, move = squad.pursuers[player], squad.moves[player, move_in(row, player)]
