@@ -19,7 +19,7 @@ def hardware() -> str:
     info = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
     simd = " with AVX-512" * ("avx512f" in info.get("flags", ""))
     return (
-        f"Measured on {os.cpu_count()} cores of an {info.get('model name', platform.machine())}{simd}, "
+        f"Measured on {os.cpu_count()} cores ({info.get('model name', platform.machine())}{simd}), "
         f"under Python {platform.python_version()} and Numba {version('numba')}."
     )
 

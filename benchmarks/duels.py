@@ -12,36 +12,42 @@ from typing import NamedTuple
 import numpy as np
 
 ROOT = Path(__file__).parents[1]
+REQUIREMENTS = ROOT / "benchmarks" / "requirements"
 ROUNDS, SECONDS = 7, 0.4
 
 
 class Duel(NamedTuple):
     path: str
-    ours: str
     peer_name: str
-    peer: str
-    #: The file in `requirements` that the peer's environment is built from.
-    environment: str
-    unit: str
     target: float
+    #: The workloads' names in `ours` and `peers`.
+    ours: str
+    peer: str
+    unit: str = "steps"
+
+    @property
+    def environment(self) -> str:
+        """A peer with no requirements of its own shares those of Farama's packages."""
+        return self.peer if (REQUIREMENTS / f"{self.peer}.txt").exists() else "farama"
 
 
-# fmt: off
+MPE = "mpe2 simple_tag"
 DUELS = [
-    Duel("Pursuit, parallel", "pursuit_parallel", "mpe2 simple_tag", "mpe_parallel", "farama", "steps", 40),
-    Duel("Pursuit, AEC", "pursuit_aec", "mpe2 simple_tag", "mpe_aec", "farama", "steps", 15),
-    Duel("Pursuit, batch of 1,024", "pursuit_batch", "JaxMARL simple_tag", "jaxmarl", "jaxmarl", "steps", 2),
-    Duel("Pursuit, rgb_array", "pursuit_frames", "mpe2 simple_tag", "mpe_frames", "farama", "frames", 1),
-    Duel("Handover, gym.make", "handover_gymnasium", "mobile-env", "mobile_env", "mobile", "steps", 150),
-    Duel("Jamming, gym.make", "jamming_gymnasium", "CartPole", "cartpole", "farama", "steps", 1.5),
-    Duel("Crowdsensing, gym.make", "crowdsensing_gymnasium", "CartPole", "cartpole", "farama", "steps", 0.8),
-    Duel("Dilemma, parallel", "dilemma_parallel", "a do-nothing env", "do_nothing", "farama", "steps", 0.5),
-    Duel("Dilemma, training SARSA", "dilemma_training", "EGTtools", "egttools", "egttools", "updates", 30),
-    Duel("Jamming, training SARSA(λ)", "jamming_training", "MushroomRL", "mushroom", "mushroom", "updates", 200),
-    Duel("Handover, training Q", "handover_training", "OpenSpiel", "openspiel", "openspiel", "updates", 200),
+    Duel("Pursuit, parallel", MPE, 40, "pursuit_parallel", "mpe_parallel"),
+    Duel("Pursuit, AEC", MPE, 15, "pursuit_aec", "mpe_aec"),
+    Duel("Pursuit, batch of 1,024", "JaxMARL simple_tag", 2, "pursuit_batch", "jaxmarl"),
+    Duel("Pursuit, rgb_array", MPE, 1, "pursuit_frames", "mpe_frames", "frames"),
+    Duel("Handover, gym.make", "mobile-env", 150, "handover_gymnasium", "mobile"),
+    Duel("Jamming, gym.make", "CartPole", 1.5, "jamming_gymnasium", "cartpole"),
+    Duel("Crowdsensing, gym.make", "CartPole", 0.8, "crowdsensing_gymnasium", "cartpole"),
+    Duel("Dilemma, parallel", "a do-nothing env", 0.5, "dilemma_parallel", "do_nothing"),
+    Duel("Dilemma, training SARSA", "EGTtools", 30, "dilemma_training", "egttools", "updates"),
+    Duel(
+        "Jamming, training SARSA(λ)", "MushroomRL", 200, "jamming_training", "mushroom", "updates"
+    ),
+    Duel("Handover, training Q", "OpenSpiel", 200, "handover_training", "openspiel", "updates"),
 ]
-PPO = Duel("PPO on pursuit", "pursuit_ppo_share", "mpe2 via SuperSuit", "mpe_ppo_share", "farama", "", 0.15)
-# fmt: on
+PPO = Duel("PPO on pursuit", MPE, 0.15, "pursuit_ppo_share", "mpe_ppo_share")
 
 
 def interpreter(environment: str) -> Path:
@@ -50,7 +56,7 @@ def interpreter(environment: str) -> Path:
     python = folder / "bin" / "python"
     if not (folder / "made").exists():
         venv.create(folder, symlinks=True, with_pip=True)
-        requirements = ROOT / "benchmarks" / "requirements" / f"{environment}.txt"
+        requirements = REQUIREMENTS / f"{environment}.txt"
         subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", requirements], check=True)
         (folder / "made").touch()
     return python
@@ -79,10 +85,8 @@ def fight(duel: Duel) -> np.ndarray:
         return np.array([(_ask(ours), _ask(peer)) for _ in range(1 + ROUNDS)])[1:]
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # only the duels whose workload's name has all the given words
     for each in [*DUELS, PPO]:
         if all(word in each.ours for word in sys.argv[1:]):
             ours, theirs = np.median(fight(each), axis=0)
-            print(
-                f"{each.path}: {ours:,.2f} against {theirs:,.2f}, {ours / theirs:.2f}× ({each.target})"
-            )
+            print(f"{each.path}: {ours:,.2f} against {theirs:,.2f}, {ours / theirs:.2f}×")

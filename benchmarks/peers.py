@@ -47,7 +47,7 @@ def cartpole() -> Work:
     return loops.gymnasium_steps(gymnasium.make("CartPole-v1"))
 
 
-def mobile_env() -> Work:
+def mobile() -> Work:
     import gymnasium
 
     return loops.gymnasium_steps(gymnasium.make("mobile_env:mobile-small-central-v0"), 16)

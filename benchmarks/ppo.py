@@ -94,8 +94,9 @@ def main(games: list[str]) -> None:
                 ["Policy", "Options", "Training", *metrics], [r.result() for r in rows]
             )
             method = (
-                f"[PPO](outside-learners.md) from scratch on one core, as `gtrl train {game} --policy ppo` "
-                f"runs it, then scored on {episodes} fresh episodes with 95% intervals (`make ppo`):"
+                f"[PPO](outside-learners.md), trained on one core as `gtrl train {game} "
+                f"--policy ppo` does, and scored on {episodes} fresh episodes with 95% intervals. "
+                "`make ppo` writes this table."
             )
             fill(DOCS / f"{game}.md", "ppo", f"{method}\n\n{table}")
             print(table, flush=True)

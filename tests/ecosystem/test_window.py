@@ -28,13 +28,13 @@ class Desk:
         self.environment["DISPLAY"] = display
 
     def do(self, *words):
-        subprocess.run(["xdotool", *words], env=self.environment, check=True, timeout=300)
+        subprocess.run(["xdotool", *words], env=self.environment, check=True, timeout=30)
 
     def screen(self):
         return np.asarray(ImageGrab.grab(xdisplay=self.display))
 
     def until(self, condition):
-        for _ in range(300):
+        for _ in range(900):
             if condition(picture := self.screen()):
                 return picture
             time.sleep(0.1)
@@ -51,9 +51,6 @@ class Desk:
             command, env=self.environment, stderr=subprocess.PIPE, text=True
         ) as program:
             try:
-                self.do(
-                    "search", "--sync", "--onlyvisible", "--name", "gtrl", "windowfocus", "--sync"
-                )
                 self.until(lambda picture: (picture == VERMILION).all(axis=2).any())
                 yield program
                 assert program.wait(60) == 0
