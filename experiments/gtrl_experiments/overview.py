@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from gtrl_experiments import figures
 from gtrl_experiments.results import Results
 
-MAX_LINES, MAX_PANELS = 16, 12
+MAX_LINES, MAX_PANELS = 8, 12
 _CASTING = ("game", "opponent", "label", "policy")
 
 
@@ -95,8 +95,8 @@ def _shared_scale(groups: dict[str, Results], metric: str, axes: list[str]) -> N
     return Normalize(min(means), max(means))
 
 
-def _grid(n: int) -> tuple[Figure, list[Any]]:
-    figure, panels = figures.panels(min(n, 3), -(-n // 3))
+def _grid(n: int, **options: Any) -> tuple[Figure, list[Any]]:
+    figure, panels = figures.panels(min(n, 3), -(-n // 3), **options)
     for spare in panels[n:]:
         spare.remove()
     return figure, panels[:n]
@@ -107,7 +107,7 @@ def _curves(results: Results, metric: str, varied: list[str]) -> Figure:
     crowded = len(dict(_groups(results, varied))) > len(figures.COLOURS)
     apart = [name for name in varied if crowded and name in _CASTING]
     groups = dict(itertools.islice(_groups(results, apart), MAX_PANELS))
-    figure, panels = _grid(len(groups))
+    figure, panels = _grid(len(groups), sharey=True)
     for panel, (title, group) in zip(panels, groups.items(), strict=True):
         lines = list(_groups(group, [name for name in varied if name not in apart]))
         for series, (name, cell) in enumerate(lines[:: -(-len(lines) // MAX_LINES)]):

@@ -2,7 +2,6 @@
 
 game = "network_dilemma"
 policy = ["sarsa", "imitate_best"]      # game, policy, opponent and steps may be lists
-control = "node"
 seeds = 20
 steps = 1100                            # rounds of training, which give curves
 burn_in = 1000                          # skipped by the `train_...` metrics
@@ -29,7 +28,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from gtrl_envs.core.config import Config, between, custom, flag, whole
 from gtrl_envs.errors import unknown
-from gtrl_experiments.lookup import Named
+from gtrl_experiments.lookup import Named, role_of
 from gtrl_experiments.runs import Run, named_game
 
 MAX_RUNS = 10**6
@@ -198,7 +197,7 @@ class Sweep(Config):
                         f"burn_in is {self.burn_in}, so steps must be more, got {steps}"
                     )
                 sample = named_game(game, chosen["set"])
-                named = Named(policy, sample, self.control or sample.control)
+                named = Named(policy, sample, self.control or role_of(sample, None))
                 columns = {"label": label or policy, "game": game, "policy": policy}
                 columns |= {"opponent": opponent, "train_steps": steps, **varied}
                 for seed in self.seeds:
