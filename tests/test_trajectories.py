@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from support import draw
 
+import gtrl_agents
 import gtrl_envs
 from gtrl_experiments.report import PAPERS
 
@@ -20,14 +21,15 @@ def path_of(name):
 
 
 def draw_actions(name):
-    batch, rng = gtrl_envs.make_batch(name), np.random.default_rng(0)
+    batch, rng = gtrl_envs.make_batch(name, WORLDS, max_cycles=100), np.random.default_rng(0)
     actions = {
         r: draw(batch.action_space(r), rng, STEPS, WORLDS, batch.n_agents(r)) for r in batch.roles
     }
-    if name == "pursuit":  # run at the evader from three sides, so that there are captures
-        actions["pursuer"] = (
-            73 + (rng.integers(-3, 4, (STEPS, WORLDS, 3)) + np.array([-10, 0, 10])) % 72
-        )
+    if name == "pursuit":  # a real chase, so that there are contacts and captures
+        team, obs = gtrl_agents.make("som", batch), batch.reset(seed=0)[0]
+        for t in range(STEPS):
+            actions["pursuer"][t] = team.act(obs["pursuer"])
+            obs = batch.step({role: actions[role][t] for role in batch.roles})[0]
     return actions
 
 

@@ -37,7 +37,7 @@ class Evaluation:
     def __repr__(self) -> str:
         pad = max(map(len, self.summary))
         rows = [
-            f"{name:<{pad}}  {mean:.4g}  [{low:.4g}, {high:.4g}]"
+            f"{name:<{pad}}  {mean:z,.5g}  [{low:z,.5g}, {high:z,.5g}]"
             for name, (mean, low, high) in self.summary.items()
         ]
         return "\n".join([*rows, *self.notes])
