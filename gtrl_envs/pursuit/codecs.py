@@ -9,7 +9,7 @@ from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.player import Seat
-from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY, norm
+from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY, nearest_heading, norm
 from gtrl_envs.pursuit.scenery import free
 from gtrl_envs.pursuit.senses import focus
 from gtrl_envs.pursuit.steering import (
@@ -17,6 +17,7 @@ from gtrl_envs.pursuit.steering import (
     SWERVES,
     along,
     bearing,
+    force,
     head_for,
     place_of,
     snap,
@@ -113,9 +114,10 @@ class Situations(Codec):
 
 @kernel
 def swerve(arena: Any, team: Any, p: int, action: int) -> None:
-    """Command a full step, turned from the bearing of a pursuer's target."""
-    straight = bearing(arena.position, p, focus(arena, p))
-    head_for(arena, team, p, (straight + SWERVES[action]) % HEADINGS)
+    """Command a full step, turned from the force that draws a pursuer to its target."""
+    x, y = place_of(arena.position, focus(arena, p))
+    fx, fy = force(arena, p, x, y, True)
+    head_for(arena, team, p, (nearest_heading(fx, fy) + SWERVES[action]) % HEADINGS)
 
 
 class Stations(Codec):

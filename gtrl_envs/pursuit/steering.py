@@ -34,7 +34,7 @@ STAY = -1
 WIDEST_SNAP = 24
 #: The gap from which an obstacle starts to push.
 INFLUENCE = 80.0
-#: The turns that a pursuer chooses among, in headings: 0°, ±25°, ±50° and ±80°.
+#: The turns from the force that a pursuer chooses among, in headings: 0°, ±25°, ±50° and ±80°.
 SWERVES = np.array([0, 5, -5, 10, -10, 16, -16])
 
 
