@@ -11,9 +11,9 @@ from gtrl_agents.tabular import FIRST, LAST, RANDOM, Tabular, TabularParams
 from gtrl_envs.core.arrays import Array, Ints
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.config import Config, choice, whole
+from gtrl_envs.core.config import choice, whole
 from gtrl_envs.core.player import Player, Seat
-from gtrl_envs.network_dilemma.codec import STATES, Recall
+from gtrl_envs.network_dilemma.codecs import STATES, Recall
 
 TIES = {"random": RANDOM, "cooperate": FIRST, "defect": LAST}
 
@@ -95,7 +95,7 @@ def edges_within(seat: Seat) -> Ints:
 class NodeMaxPlus(NodeSarsa):
     """MS: SARSA that chooses by max-plus over Q_i + Q_j, which ranks actions just as ES does."""
 
-    Params: ClassVar[type[Config]] = MaxPlusParams  # type: ignore[assignment]
+    Params = MaxPlusParams
 
     def setup(self, seat: Seat, params: Any) -> None:
         super().setup(seat, params)
@@ -126,6 +126,7 @@ class NodeMaxPlus(NodeSarsa):
         return self.own_worth(k, action) if self.alone[k] else float(self.council.belief[k, action])
 
 
+#: Kernels cannot call `super()`.
 _learn_own_tables = Tabular.learn
 
 

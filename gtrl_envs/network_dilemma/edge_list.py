@@ -59,6 +59,8 @@ class Row(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """Where in the file the edges are."""
+
     #: The rows above the edges. The last of them is the header, if there is one.
     preamble: list[Row]
     ends: tuple[int, int] = (0, 1)

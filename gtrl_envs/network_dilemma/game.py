@@ -11,7 +11,7 @@ from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.game import Game, Role
 from gtrl_envs.core.player import Seat
 from gtrl_envs.core.struct import Transient
-from gtrl_envs.network_dilemma.codec import Recall
+from gtrl_envs.network_dilemma.codecs import Recall
 from gtrl_envs.network_dilemma.config import DilemmaConfig
 from gtrl_envs.network_dilemma.generators import generate
 from gtrl_envs.network_dilemma.opponents import SCRIPTED

@@ -11,6 +11,7 @@ from support import check_episode
 
 import gtrl_envs
 from gtrl_envs.network_dilemma.generators import LATTICES, NAMES
+from gtrl_envs.network_dilemma.opponents import SCRIPTED
 from gtrl_envs.network_dilemma_v0 import parallel_env
 
 ID = "gtrl/NetworkDilemma-v0"
@@ -70,8 +71,8 @@ def test_payoffs_add_up_one_game_with_each_partner(parameters, seed):
         assert rewards[i] == pytest.approx(np.sign(payoffs[i]) * abs(mean) ** parameters["theta"])
 
 
-@given(settings(), st.sampled_from(["conditional", "imitate_best", "imitate_proportional"]))
-def test_every_setting_stays_in_its_spaces(parameters, opponent):
+@given(settings(), st.sampled_from(list(SCRIPTED)))
+def test_every_accepted_setting_works(parameters, opponent):
     check_episode(parallel_env(**parameters), 0, 6)
     busiest = f"node_{gtrl_envs.make_game(ID, **parameters).degree.argmax()}"
     check_episode(parallel_env(control=busiest, opponent=opponent, **parameters), 0, 6)

@@ -27,6 +27,8 @@ class Recall(Codec):
         seen = self.team.observation
         return int(self.per_action * seen[i, ACTION] + self.per_cooperator * seen[i, COOPERATORS])
 
+    # The rest only tell the compiler that there are two actions, and no mask.
+
     @inlined
     def decode(self, world: Any, i: int, action: int) -> None:
         self.team.action[i, 0] = action
