@@ -17,6 +17,7 @@ from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.anti_jamming.opponents import best_channels, comb_channels
 from gtrl_envs.anti_jamming.radio import Link, Transmitters
 from gtrl_envs.core.arrays import Floats, Ints
+from gtrl_envs.core.codec import place_values
 from gtrl_envs.core.compiler import entry
 
 MAX_ENTRIES = 2**25
@@ -54,8 +55,7 @@ def action_channels(config: AntiJammingConfig) -> Ints:
 
 def successors(config: AntiJammingConfig) -> Ints:
     """The state that each of the user's actions leads to."""
-    place = config.channels ** np.arange(config.n_users)[::-1]
-    return np.asarray(action_channels(config) @ place)
+    return np.asarray(action_channels(config) @ place_values([config.channels] * config.n_users))
 
 
 def transitions(config: AntiJammingConfig, policy: Floats) -> Floats:

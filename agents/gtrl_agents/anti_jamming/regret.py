@@ -1,7 +1,6 @@
-"""The anti-jamming learners, and how far any user falls short of the exact solutions."""
+"""How far a user falls short of the exact solutions: its regret and its exploitability."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -11,56 +10,9 @@ from gtrl_baselines.anti_jamming.model import Intractable
 from gtrl_baselines.anti_jamming.policies import Solved, modelled_name
 from gtrl_baselines.catalogue import Reference, Trial
 from gtrl_envs.anti_jamming.config import AntiJammingConfig
-from gtrl_envs.anti_jamming.game import SlotCodec
 from gtrl_envs.anti_jamming.opponents import Fixed
-from gtrl_envs.anti_jamming.rules import SENSED
 from gtrl_envs.core.arrays import Floats
-from gtrl_envs.core.codec import Codec
-from gtrl_envs.core.config import flag
-from gtrl_envs.core.player import Random, Seat, Strategy
-
-PAPER = {"gamma": 0.7, "alpha": "visits", "epsilon": "log", "random_start": True}
-
-
-class Sarsa(tabular.Tabular):
-    """One-step SARSA: the paper's traditional algorithm."""
-
-    defaults: ClassVar[Mapping[str, Any]] = PAPER
-    budget: ClassVar[Mapping[str, int]] = {"steps": 50_000}
-
-
-class SarsaLambda(Sarsa):
-    """K-step SARSA(λ): the paper's improved algorithm."""
-
-    defaults: ClassVar[Mapping[str, Any]] = PAPER | {"n_steps": 5, "trace_decay": 0.85}
-
-
-class QLearning(Sarsa):
-    """Q-learning with the paper's discount, step size and exploration."""
-
-    off_policy = True
-
-
-class JammerParams(tabular.TabularParams):
-    recall: bool = flag(True, "Whether its state holds its own previous action.")
-
-
-class LearningJammer(QLearning):
-    """Q-learning on the jammer's own observation. It goes on learning wherever it plays."""
-
-    Params = JammerParams
-    defaults: ClassVar[Mapping[str, Any]] = PAPER | {"alpha": 0.1, "online": True}
-
-    @classmethod
-    def make_codec(cls, seat: Seat, params: Any) -> Codec:
-        readings = list(range(SENSED + seat.game.config.n_users))
-        return SlotCodec(seat, None if params.recall else readings)
-
-
-POLICIES = {
-    "user": {"sarsa": Sarsa, "sarsa_lambda": SarsaLambda, "q_learning": QLearning},
-    "jammer": {"q_learning": LearningJammer},
-}
+from gtrl_envs.core.player import Random, Strategy
 
 
 def frozen_policy(config: AntiJammingConfig, learner: Strategy, run: int = 0) -> Floats:
