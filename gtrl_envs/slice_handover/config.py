@@ -113,9 +113,9 @@ class SliceHandoverConfig(Config):
             if shape and shape[: len(sizes)] != tuple(getattr(self, size) for size in sizes):
                 wanted = " and ".join(f"{size}={getattr(self, size)}" for size in sizes)
                 raise ValueError(f"{name} has shape {shape}, which does not fit {wanted}")
+        n_candidates = self.reach.size * self.n_slices
         for product, entries in {
-            "n_users × n_slices × the stations in a row of coverage": self.reach.size
-            * self.n_slices,
+            "n_users × n_slices × the stations in a row of coverage": n_candidates,
             "n_stations × (max_background + 1)²": self.n_stations * (self.max_background + 1) ** 2,
         }.items():
             if entries > MAX_ENTRIES:

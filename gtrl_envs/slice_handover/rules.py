@@ -81,7 +81,8 @@ class Network(World):
         if (given := options.get("links")) is not None:
             links = table("links", given, current.shape, 0, self.n_links - 1, integers=True)
             matches = (self.candidates == links[:, None]) & self.game.config.deployed
-            for k in np.flatnonzero(~matches.any(axis=1)):
+            if (stranded := np.flatnonzero(~matches.any(axis=1))).size:
+                k = stranded[0]
                 usable = self.candidates[k, self.game.config.deployed[k]].tolist()
                 raise ValueError(f"links gives user_{k} link {links[k]:.0f}; it can use {usable}")
             current = matches.argmax(axis=1)

@@ -98,7 +98,8 @@ def test_a_masked_action_means_stay():
 def test_flat_actions_count_through_joint_actions():
     flat, plain = gym.make(ID, flat_actions=True), gym.make(ID)
     assert flat.action_space.n == 256
-    flat.reset(seed=0), plain.reset(seed=0)
+    flat.reset(seed=0)
+    plain.reset(seed=0)
     assert_equal(flat.step(27)[:2], plain.step(np.array([0, 1, 2, 3]))[:2])
     with pytest.raises(ValueError, match=r"joint actions.*4,096"):
         gym.make(ID, flat_actions=True, n_users=7)
@@ -246,13 +247,13 @@ def test_every_accepted_setting_works(game):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @given(any_game())
-def test_no_policy_beats_the_bound_in_any_setting(game):
+def test_the_bound_holds_for_all_policies_in_every_accepted_setting(game):
     def play(name, **parameters):
         agent = gtrl_agents.make(name, game, **parameters)
         return gtrl_agents.evaluate(agent, game, 2, regret=False)["throughput"]
 
     bound = play("assignment", ignore_cost=True) + 1e-9 * game.config.capacity.max()
-    # Only a small problem could be solved for a thousand times as many rounds.
+    # A problem that the solver would accept at 8,000 rounds is quick to solve at 8.
     quick = refusal(game.config.replace(max_cycles=8000)) is None
     for name in ["rss", "saw", "assignment", *["optimal"] * quick]:
         assert np.all(play(name) <= bound * (1 + 1e-9) + 1e-300)
