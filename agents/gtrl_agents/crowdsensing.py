@@ -41,10 +41,8 @@ class Spa(Server):
 
     def setup(self, seat: Seat, params: Any) -> None:
         config = seat.game.config
-        self.start, self.stride = (
-            config.top_price(params.start, "start"),
-            int(to_ticks(params.step)),
-        )
+        self.start = config.top_price(params.start, "start")
+        self.stride = int(to_ticks(params.step))
         if config.price_mode == "slide" and (self.start, self.stride) != (0, 1):
             raise ValueError("with price_mode='slide', start must be 0 and step 0.01")
         self.forgetting, self.rounds = params.forgetting, params.rounds or 0

@@ -120,7 +120,8 @@ class LinearPrice(Server):
     """Theorem 2: knowing all costs, post the cheapest linear menu that meets the target."""
 
     def setup(self, seat: Seat, params: Any) -> None:
-        self.ladder = Ladder(seat.world.pool)  # type: ignore[attr-defined]
+        world: Any = seat.world
+        self.ladder = Ladder(world.pool)
         self.revision = self.each(dtype=int)
         self.x = self.each(dtype=int)
 

@@ -147,7 +147,9 @@ class MarketRenderer(Renderer):
         best = self.best.prices[:, None]
         canvas.lines(chart.at(starts, best), chart.at(starts + 0.5 / n_dashes, best), 1.5, _BEST)
         if prices is not None:
-            canvas.lines(chart.at(levels + 0.02, prices), chart.at(levels + 0.98, prices), 2.5, INK)
+            canvas.lines(
+                chart.at(levels + 0.02, prices), chart.at(levels + 0.98, prices), 2.5, _PRICE
+            )
 
     def _paths(self, canvas: Canvas, t: int) -> None:
         first = max(t - self.horizon, 0)

@@ -9,7 +9,7 @@ import numpy as np
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.game import Game, World
-from gtrl_envs.crowdsensing.config import LINEAR, MENU, PRICE_MODES, TICKS, CrowdsensingConfig
+from gtrl_envs.crowdsensing.config import MENU, PRICE_MODES, SLIDE, TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Pool
 
 POSTING, REPORTING = 0, 1
@@ -130,7 +130,7 @@ class Market(World):
                 prices[level] = pool.floors[level] + round(share * span)
         else:
             x = self.server.choice(0)
-            if self.mode != LINEAR:
+            if self.mode == SLIDE:
                 x = min(max(prices[pool.top] + (1 if x else -1), 0), pool.ceilings[pool.top])
             for level in range(self.n_prices):
                 prices[level] = pool.linear_price(x, level)

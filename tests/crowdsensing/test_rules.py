@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 from support import check_episode, draw
 
+import gtrl_agents
 import gtrl_envs
 from gtrl_baselines.crowdsensing import current_pool
 from gtrl_envs.crowdsensing.config import CrowdsensingConfig
@@ -157,31 +158,38 @@ def edged(low, high):
     return st.sampled_from([low, high]) | st.floats(low, high)
 
 
-@given(
-    share=st.none() | edged(0, 1),
-    parameters=st.fixed_dictionaries(
-        {
-            "n_users": st.integers(1, 12),
-            "n_levels": st.integers(1, 6) | st.just(100),
-            "error": edged(0, np.nextafter(0.5, 0)),
-            "sample_fraction": edged(1e-300, 1),
-            "cost_distribution": st.sampled_from(["uniform", "gaussian"]),
-            "fake_gain": edged(0, 2),
-            "shortfall_penalty": edged(0, 1e6),
-            "fake_damage": edged(0, 1e6),
-            "cost_redraw": edged(0, 1),
-            "churn": edged(0, np.nextafter(1, 0)),
-            "price_mode": st.sampled_from(["menu", "linear", "slide"]),
-            "max_cycles": st.integers(1, 5),
-        }
-    ),
-    control=st.sampled_from([None, "server", "user"]),
-)
-def test_every_accepted_setting_works(share, parameters, control):
-    target = share and share * parameters["n_users"] * parameters["n_levels"] * (1 - 1e-12)
-    env = pettingzoo.make(
-        "parallel", ID, target=target, control=control, render_mode="rgb_array", **parameters
-    )
+@st.composite
+def settings(draw):
+    ranges = {
+        "n_users": st.integers(1, 12),
+        "n_levels": st.integers(1, 6) | st.just(100),
+        "error": edged(0, np.nextafter(0.5, 0)),
+        "sample_fraction": edged(1e-300, 1),
+        "cost_distribution": st.sampled_from(["uniform", "gaussian"]),
+        "fake_gain": edged(0, 2),
+        "shortfall_penalty": edged(0, 1e6),
+        "fake_damage": edged(0, 1e6),
+        "cost_redraw": edged(0, 1),
+        "churn": edged(0, np.nextafter(1, 0)),
+        "price_mode": st.sampled_from(["menu", "linear", "slide"]),
+        "max_cycles": st.integers(1, 5),
+    }
+    parameters, share = draw(st.fixed_dictionaries(ranges)), draw(st.none() | edged(0, 1))
+    most = parameters["n_users"] * parameters["n_levels"] * (1 - 1e-12)
+    return {**parameters, "target": share and share * most}
+
+
+@given(settings(), st.sampled_from(["spa", "bisection", "best_linear"]))
+def test_servers_post_a_price_in_range_in_every_accepted_setting(parameters, name):
+    game = gtrl_envs.make_game(ID, **parameters)
+    result = gtrl_agents.evaluate(gtrl_agents.make(name, game), game, 2, regret=False)
+    assert np.isfinite(result["return"]).all()
+    assert np.all((result["price"] >= 0) & (result["price"] <= game.config.worth[-1] + 1e-9))
+
+
+@given(settings(), st.sampled_from([None, "server", "user"]))
+def test_every_accepted_setting_works(parameters, control):
+    env = pettingzoo.make("parallel", ID, control=control, render_mode="rgb_array", **parameters)
     check_episode(env, 0, 12)
     assert env.render().std() > 0
 

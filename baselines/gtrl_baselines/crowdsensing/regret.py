@@ -1,5 +1,7 @@
 """Regret against the exact optimum, per round."""
 
+from typing import Any
+
 import numpy as np
 
 from gtrl_baselines.catalogue import Reference, Trial
@@ -18,11 +20,12 @@ def best_values(game: Crowdsensing, seeds: list[int]) -> Floats:
     """max J in each round of these episodes, or in their first if the pool never changes."""
     simulation = Simulation(game)
     simulation.fill(None)  # nobody's play affects the pool
+    world: Any = simulation.world
     values = np.empty((len(seeds), _n_solves(game)))
     for episode, seed in enumerate(seeds):
         simulation.reset([seed])
         for t in range(values.shape[1]):
-            values[episode, t] = solver.solve(simulation.world.pool.pick(0)).value  # type: ignore[attr-defined]
+            values[episode, t] = solver.solve(world.pool.pick(0)).value
             simulation.step()
     return values
 
