@@ -1,7 +1,7 @@
 """Built-in policies by name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,10 @@ import numpy as np
 
 import gtrl_baselines
 from gtrl_agents import tables
+from gtrl_agents.acting import Actor
 from gtrl_agents.foreign import Foreign, StateIndex
 from gtrl_agents.stage import Stage
-from gtrl_agents.stepwise import Stepwise
-from gtrl_agents.tabular import LEARNERS
+from gtrl_agents.tabular import LEARNERS, Tabular
 from gtrl_baselines.catalogue import offered
 from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.config import count
@@ -60,56 +60,33 @@ class Agent(Strategy, Transient):
 
     def q_table(self, agent: int = 0, run: int = 0) -> dict[int, Array]:
         """A tabular learner's action values by state, whether stored densely or sparsely."""
+        if not issubclass(self.kind, Tabular):
+            raise ValueError(f"{self.name} has no Q table; anything it learns is in `tables`")
         return tables.as_dict(self.memory, run, agent)
 
     def __repr__(self) -> str:
         return f"<{self.name} for the {self.role} of {self.game}, {self.steps:,} steps trained>"
 
     @cached_property
-    def _stepwise(self) -> Stepwise:
-        stage = self.stage
-        if stage is None or (stage.view is None and stage.wrapped is None):
-            raise ValueError("to call act(), pass an environment to make() or load()")
-        world = stage.view.simulation.world if stage.view else stage.game.make_world(1)
-        frozen = replace(self, params=self.params.replace(online=False)) if self.online else self
-        stepwise = Stepwise(frozen, world, *stage.seat(self.control))
-        for w in range(len(world)):
-            stepwise.player.seed(w, w)
-        return stepwise
+    def _actor(self) -> Actor:
+        return Actor(self, self.stage, self.control)
+
+    def attach(self, env: Any = None) -> None:
+        """Have `act` play in another environment or, given none, start afresh in the same."""
+        if env is not None:
+            self.stage = Stage.of(env, self.control, self.state_index)
+        vars(self).pop("_actor", None)
 
     def reset(self, worlds: Bools | None = None) -> None:
-        self._stepwise.reset(worlds)
+        self._actor.stepwise.reset(worlds)
 
     def act(self, obs: Any, info: Any = None) -> Any:
         """Act, without learning, in the environment that this agent was made or loaded for.
 
-        `obs` is `(worlds, agents, ...)`. Given a Gymnasium environment's own observation instead,
-        it returns an action for that environment.
+        `obs` is `(worlds, agents, ...)`, or just what that environment's `step` returned. The
+        actions come back in the same form.
         """
-        stepwise, stage = self._stepwise, self.stage
-        assert stage is not None
-        seat, game = stepwise.seat, stage.game
-        if isinstance(game, Foreign):
-            name, size = game.names[0], seat.team.mask.shape[-1]
-            if len(game.names) > 1:
-                raise ValueError("act() plays one agent of another environment; pass control")
-            mask = game.mask(name, obs, info or {}, size)
-            action = stepwise.act(np.array(game.encode(name, obs)), {"action_mask": mask})
-            return game.decode(name, action.item())
-        assert stage.view is not None
-        stepwise.reset(seat.world.t == 0)
-        port = stage.view.simulation.ports[seat.role.name]
-        if port.interface.tabular or port.interface.flat_actions:
-            raise ValueError("act() needs an environment made without tabular or flat_actions")
-        own = seat.world.teams[seat.role.name].observation[:, seat.select]
-        shape = seat.role.observation_space.shape or ()
-        if np.shape(obs) == own.shape[:2] + shape:
-            return stepwise.act(obs)
-        worlds = np.shape(obs)[: np.ndim(obs) - len(port.observation_space.shape or ())]
-        if not stage.view.central or np.size(obs) != port.observations().size:
-            raise ValueError(f"obs must have shape {own.shape[:2] + shape}, got {np.shape(obs)}")
-        actions = stepwise.act(own if port.sees_state else obs)
-        return actions.reshape(worlds + (port.action_space.shape or ()))[()]
+        return self._actor.act(obs, info)
 
 
 def make(
@@ -130,6 +107,8 @@ def make(
     control: the role or agent to play, if not the one that `env` controls by default.
     state_index: numbers the observations of an environment whose spaces are not discrete.
     """
+    if name in ("ppo", "dqn"):
+        raise ValueError(f"make {name} with gtrl_agents.deep.{name.title()}(env)")
     stage = Stage.of(env, control, state_index)
     game = stage.game
     if isinstance(game, Foreign):

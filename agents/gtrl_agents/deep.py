@@ -14,6 +14,7 @@ import numpy as np
 from gymnasium import spaces
 from tqdm.auto import tqdm
 
+from gtrl_agents.stage import Stage
 from gtrl_envs.core import casting
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.config import Config, count, flag, real, whole
@@ -38,9 +39,11 @@ class Model:
     #: It keeps nothing between steps, so `evaluate` may give it many worlds at once.
     stateless = True
 
-    def __init__(self, model: Any, game: Game[Any], control: str | None = None) -> None:
-        self.model, self.game, self.control = model, game, control or game.control
-        (self.role,) = casting.controlled(game, self.control)
+    def __init__(self, model: Any, env: Any, control: str | None = None) -> None:
+        stage = Stage.of(env)
+        self.model, self.game = model, stage.game
+        self.control: str = control or getattr(stage.view, "control", None) or self.game.control
+        (self.role,) = casting.controlled(self.game, self.control)
         self.view = "agent" if model is None else self._trained_view()
 
     def _trained_view(self) -> str:
@@ -59,7 +62,7 @@ class Model:
                 return "team"
         raise ValueError(
             f"the model sees {seen} and plays {played}, but this game's {self.role} "
-            f"sees {role.observation_space} and plays {role.action_space}"
+            f"sees {role.observation_space} and plays {role.action_space} (without tabular=True)"
         )
 
     def act(self, obs: Array, state: Array) -> Array:
@@ -74,14 +77,39 @@ class Model:
         return np.reshape(actions, obs.shape[:2] + (space.shape or ()))
 
     def save(self, path: FilePath) -> None:
+        self.model.gtrl_seat = {"game": self.game.name, "control": self.control}
         with atomic(path) as file:
             self.model.save(file)
 
 
-def load(path: FilePath, game: Game[Any], control: str | None = None) -> Model:
+def is_model(path: FilePath) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, "policy.pth").exists()
+
+
+def _description(path: FilePath) -> Any:
+    return json.loads(zipfile.Path(path, "data").read_text())
+
+
+def saved_control(path: FilePath, game: Game[Any]) -> str | None:
+    """Whom a model was trained to play, if it was saved by `Model.save`."""
+    seat = _description(path).get("gtrl_seat", {"game": game.name, "control": None})
+    if seat["game"] != game.name:
+        raise ValueError(f"{path} holds a model for {seat['game']}, not for {game.name}")
+    return seat["control"]  # type: ignore[no-any-return]
+
+
+def load(path: FilePath, env: Any, control: str | None = None) -> Model:
     """Read a model. Stable-Baselines3's files hold pickles, so load only those you trust."""
     library = _library()
-    module = json.loads(zipfile.Path(path, "data").read_text())["policy_class"]["__module__"]
+    game = Stage.of(env).game
+    trained = saved_control(path, game)
+    control = control or trained
+    if (
+        trained
+        and casting.controlled(game, trained).keys() != casting.controlled(game, control).keys()
+    ):
+        raise ValueError(f"{path} was trained to play {trained}, not {control}")
+    module = _description(path)["policy_class"]["__module__"]
     algorithm = next((a for a in ("DQN", "SAC", "TD3") if f".{a.lower()}." in module), "PPO")
     with Path(path).open("rb") as file:
         return Model(getattr(library, algorithm).load(file, device="cpu"), game, control)
@@ -101,7 +129,7 @@ class PpoParams(_Shared):
     gae_lambda: float = real(0.9, "[0, 1]", "λ of the advantage estimate.")
     ent_coef: float = real(0.005, "[0, 10]", "Weight of the entropy bonus.")
     log_std_init: float = real(-0.5, "[-10, 2]", "Starting log deviation of continuous actions.")
-    anneal: bool = flag(True, "Lower the learning rate in a line to zero.")
+    anneal: bool = flag(True, "Lower the learning rate in a line, to a twentieth.")
 
 
 #: For each game, the discount and the samples to train on when none are given.
@@ -122,13 +150,13 @@ class Learner(Model):
     budget: ClassVar[Mapping[str, int]] = {"steps": OTHER_GAMES[1]}
 
     def __init__(
-        self, game: Game[Any], control: str | None = None, seed: int = 0, **settings: Any
+        self, env: Any, control: str | None = None, seed: int = 0, **settings: Any
     ) -> None:
-        super().__init__(None, game, control)
+        super().__init__(None, env, control)
         self.library = _library()
         self.params: Any = self.parameters(**settings)
         self.seed = seed % 2**32
-        usual_gamma, self.usual_samples = GAMES.get(game.name, OTHER_GAMES)
+        usual_gamma, self.usual_samples = GAMES.get(self.game.name, OTHER_GAMES)
         self.gamma = usual_gamma if self.params.gamma is None else self.params.gamma
 
     @classmethod
@@ -182,7 +210,7 @@ class Ppo(Learner):
             "MlpPolicy",
             env,
             learning_rate=self.library.common.utils.LinearSchedule(
-                rate, rate * (not params.anneal), 1
+                rate, rate * (0.05 if params.anneal else 1), 1
             ),
             n_steps=params.n_steps,
             batch_size=params.batch_size,

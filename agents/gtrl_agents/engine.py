@@ -1,7 +1,7 @@
 """Seats policies for training or evaluation, and plays them in the compiled loop."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, Protocol
 
@@ -12,8 +12,10 @@ from gtrl_agents.stage import Stage
 from gtrl_agents.tally import Tally
 from gtrl_envs.core import casting
 from gtrl_envs.core.arrays import Array, Ints
+from gtrl_envs.core.port import Interface
 from gtrl_envs.core.simulation import FOREVER, Simulation
 from gtrl_envs.core.struct import PerWorld
+from gtrl_envs.views.base import View
 
 CHUNK_SECONDS = 0.1
 
@@ -84,6 +86,14 @@ class Engine(Protocol):
     def run(self, rounds: int, episodes: int) -> None: ...
 
 
+def _interface(view: View | None, role: str, agents: Ints) -> Interface:
+    """A Python policy sees its agents one by one, unless the view numbers them together."""
+    port = view.simulation.ports[role] if view else None
+    if port is None or not (port.interface.tabular or port.interface.flat_actions):
+        return Interface()
+    return replace(port.interface, joint=port.joint and len(agents) == len(port.agents))
+
+
 class CompiledEngine:
     """Plays worlds of its own, so the user's environment is left as it was."""
 
@@ -91,9 +101,11 @@ class CompiledEngine:
         view = lineup.stage.view
         self.simulation = simulation = Simulation(lineup.stage.game, n_worlds, threads)
         simulation.world.opponents = {role: policy for role, _, policy in lineup.opponents}
-        tabular = view is not None and view.tabular
         self.players = [
-            simulation.assign(*seat, training=training, tabular=tabular) for seat in lineup.seats
+            simulation.assign(
+                role, agents, policy, _interface(view, role, agents), training=training
+            )
+            for role, agents, policy in lineup.seats
         ]
         self.tally = Tally(self.players[0].seat)
         simulation.fill(lineup.opponent, self.tally)

@@ -79,9 +79,9 @@ def _summarise(values: Floats, runs: int, may_be_share: bool) -> Interval:
 
 
 def _play(lineup: Lineup, seeds: list[int], threads: int, progress: bool) -> dict[str, Floats]:
+    size = _wave_size(lineup, len(seeds))
     name = getattr(lineup.seats[0][2], "name", "policy")
     bar = tqdm(desc=f"evaluating {name}", total=len(seeds), unit=" episodes", disable=not progress)
-    size = _wave_size(lineup, len(seeds))
     rows: list[Floats] = []
     with bar:
         for first in range(0, len(seeds), size):
@@ -107,10 +107,16 @@ def _wave_size(lineup: Lineup, n_episodes: int) -> int:
     built_in = [policy for policy in policies if isinstance(policy, Strategy)]
     n_agents = sum(role.count for role in stage.game.roles.values())
     size = max(min(WAVE_WORLDS, WAVE_AGENTS // n_agents, n_episodes), 1)
-    if not all(isinstance(p, Strategy) or getattr(p, "stateless", False) for p in policies):
-        size = stage.n_worlds  # a Python policy may keep state for just as many worlds as `env` has
     cycle = int(np.lcm.reduce([1, *(len(policy.seeds) for policy in built_in)]))
-    return cycle * max(size // cycle, 1)
+    if all(isinstance(p, Strategy) or getattr(p, "stateless", False) for p in policies):
+        return cycle * max(size // cycle, 1)
+    if (
+        stage.n_worlds % cycle
+    ):  # a Python policy may keep state for just as many worlds as `env` has
+        raise ValueError(
+            f"an agent with {cycle} runs needs a multiple of {cycle} worlds to meet a Python policy"
+        )
+    return stage.n_worlds
 
 
 def _compare(

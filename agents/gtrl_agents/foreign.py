@@ -50,7 +50,7 @@ class Foreign(Game[_Settings]):
     Agents with fewer actions than the others have the rest masked.
     """
 
-    name = "another environment"
+    name = "foreign"
     Config = _Settings
     control = ROLE
 

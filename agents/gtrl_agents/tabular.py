@@ -81,6 +81,7 @@ class Tabular(Player):
         if self.off_policy and params.n_steps > 1:
             raise ValueError(f"n_steps must be 1 for Q-learning, got {params.n_steps}")
         self.codec = self.make_codec(seat, params)
+        self.reads_world = self.codec.reads_world
         n, n_tables = len(self.codec.learners), self.memory.q.shape[1]
         if n_tables not in (1, seat.role.count):
             raise ValueError(

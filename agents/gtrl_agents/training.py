@@ -1,7 +1,9 @@
 """Training, and the learning curves that it returns."""
 
 import json
+import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from gtrl_agents.agent import Agent
+from gtrl_agents.deep import Model
 from gtrl_agents.engine import CompiledEngine, Engine, Lineup, chunks
 from gtrl_agents.loops import StepwiseEngine
 from gtrl_agents.tally import REWARD, ROUNDS, Tally
@@ -75,6 +78,10 @@ def train(
     settle: stop early once no learned value has moved by this much in 10,000 rounds.
     """
     players = list(agent) if isinstance(agent, list | tuple) else [agent]
+    if not players:
+        raise ValueError("train() was given no policy")
+    if any(isinstance(player, Model) for player in players):
+        raise TypeError("a Stable-Baselines3 model trains by its own loop: call its learn()")
     lineup = Lineup.of(players, env, control, opponent)
     agents = [player for player in players if isinstance(player, Agent)]
     if (
@@ -118,6 +125,7 @@ def train(
         bar.close()
         for learner in agents:
             learner.steps += int(engine.rounds.max())
+            learner.attach()
         if isinstance(engine, CompiledEngine) and isinstance(players[0], Agent):
             players[0].bookmark = _describe(lineup, seed), engine.snapshot()
     return Curves.of(engine.tally)
@@ -141,9 +149,22 @@ def start_training(lineup: Lineup, seed: int | None, threads: int = 1) -> Engine
         engine = StepwiseEngine(lineup, training=True)
     own = agents and seed is None
     roots = agents[0].seeds if own else derive_seeds(seed or 0, n_worlds, Purpose.RUNS)
-    trained = agents[0].steps if agents else 0
+    trained = agents[0].steps if agents else _count_call(players[0])
     engine.seed([derive_seeds(root, 1, Purpose.TRAINING, trained)[0] for root in roots])
     return engine
+
+
+_calls: dict[int, int] = {}
+
+
+def _count_call(policy: Any) -> int:
+    """How often a Python policy was trained before, so that each call brings it new episodes."""
+    owner = getattr(policy, "__self__", policy)
+    if id(owner) not in _calls:
+        with suppress(TypeError):  # an object with `__slots__` just keeps its entry
+            weakref.finalize(owner, _calls.pop, id(owner))
+    _calls[id(owner)] = _calls.get(id(owner), -1) + 1
+    return _calls[id(owner)]
 
 
 def _describe(lineup: Lineup, seed: int | None) -> str:

@@ -4,7 +4,6 @@ import hashlib
 import importlib
 import inspect
 import sys
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,6 +22,8 @@ from gtrl_envs.errors import unknown
 def import_object(reference: str) -> Any:
     """What "module:name" refers to. The current folder is searched too, after all else."""
     module, _, name = reference.rpartition(":")
+    if module.endswith(".py") or "/" in module:
+        raise ValueError(f"name a module that can be imported, as in {Path(module).stem}:{name}")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     source = importlib.import_module(module)
@@ -67,7 +68,11 @@ class Named:
         )
         if not roles:
             raise ValueError(f"no agent is left for the opponent {text!r}; change --control")
+        if (trained := saved_control(text, game)) is not None:
+            return cls(text, game, role_of(game, trained), settings)
         knowing = [role for role in roles if text in gtrl_agents.policies(game, role)]
+        if not knowing and text in gtrl_agents.policies(game, rival.role):
+            raise ValueError(f"the opponent {text} plays the {rival.role}; control another role")
         return cls(text, game, (knowing or roles)[0], settings)
 
     @property
@@ -90,7 +95,10 @@ class Named:
     def takes(self, name: str) -> bool:
         """Whether this is one of the policy's parameters."""
         if (kind := self.kind) is None:
-            return not Path(self.text).is_file()
+            if Path(self.text).is_file():
+                return False
+            accepted = inspect.signature(import_object(self.text)).parameters
+            return name in accepted or any(p.kind == p.VAR_KEYWORD for p in accepted.values())
         params: type[Config] = kind.Params
         return name in params.parameters() or name in params.aliases
 
@@ -116,7 +124,7 @@ class Named:
                 self.text, self.game, seed, control=self.control, **self.settings
             )
         if Path(self.text).is_file():
-            if is_model(self.text):
+            if deep.is_model(self.text):
                 return deep.load(self.text, self.game, self.control)
             return gtrl_agents.load(self.text, self.game)
         found = import_object(self.text)
@@ -141,5 +149,11 @@ def learn(policy: Any, game: Game[Any], steps: int | None = None, **options: Any
     return gtrl_agents.train(policy, game, steps, **options)
 
 
-def is_model(path: str) -> bool:
-    return zipfile.is_zipfile(path) and zipfile.Path(path, "policy.pth").exists()
+def saved_control(text: str, game: Game[Any]) -> str | None:
+    """Whom a saved agent or model was trained to play; None for anything else."""
+    if not Path(text).is_file():
+        return None
+    if deep.is_model(text):
+        return deep.saved_control(text, game)
+    agent = gtrl_agents.load(text, game)
+    return agent.control or agent.role

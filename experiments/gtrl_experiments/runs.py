@@ -14,7 +14,7 @@ from gtrl_agents import Curves, deep
 from gtrl_baselines.catalogue import offered
 from gtrl_envs.core.game import Game
 from gtrl_envs.registry import make_game
-from gtrl_experiments.lookup import Named, code_digest, import_object, learn, role_of
+from gtrl_experiments.lookup import Named, code_digest, import_object, learn, role_of, saved_control
 
 FORMAT, FORMAT_VERSION = "gtrl-run", 1
 Record = dict[str, Any]
@@ -60,7 +60,12 @@ class Run:
 
     def named(self) -> tuple[Named, Named | None]:
         game = named_game(self.game, self.parameters)
-        policy = Named(self.policy, game, self.control or role_of(game, None), self.settings)
+        policy = Named(
+            self.policy,
+            game,
+            self.control or saved_control(self.policy, game) or role_of(game, None),
+            self.settings,
+        )
         if self.opponent is None:
             return policy, None
         return policy, Named.opponent(self.opponent, policy, self.opponent_settings)

@@ -8,6 +8,7 @@ import pygame
 from PIL import Image
 
 from gtrl_agents.engine import CompiledEngine, Lineup
+from gtrl_envs.core.config import count
 from gtrl_envs.core.game import Game
 from gtrl_envs.core.simulation import FOREVER
 from gtrl_envs.core.streams import Purpose, derive_seeds
@@ -49,7 +50,8 @@ class Show:
         self.restart()
 
     def stop_after(self, episodes: int | None, rounds: int | None) -> None:
-        self.episodes, self.rounds = episodes or FOREVER, rounds or FOREVER
+        self.episodes = FOREVER if episodes is None else count("--episodes", episodes, 10**9)
+        self.rounds = FOREVER if rounds is None else count("--steps", rounds, 10**12)
 
     @property
     def over(self) -> bool:

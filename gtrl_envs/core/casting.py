@@ -93,7 +93,10 @@ def _misfit(game: Game[Any], rest: Roster, opponent: Any) -> ValueError:
                 f"opponent {name!r} plays the {role}, which is controlled; change `control`"
             )
     if isinstance(opponent, str):
-        return unknown("opponent", name, [n for role in rest for n in scripted(game, role)])
+        error = unknown("opponent", name, [n for role in rest for n in scripted(game, role)])
+        return ValueError(
+            f"{error}. Pass a learner or a solver as an object, from gtrl_agents.make"
+        )
     return ValueError(f"opponent {name!r} plays the {opponent.role}; {game.name} has no such role")
 
 

@@ -1,7 +1,7 @@
 """Codecs give a game the numbered states and actions that a table needs."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -45,6 +45,9 @@ class Codec(Struct):
     This base class has one state, and counts through the role's own discrete actions. A subclass
     overrides `encode`, and passes `n_actions` if it also overrides `decode`.
     """
+
+    #: False if the kernels need only `self.team`.
+    reads_world: ClassVar[bool] = True
 
     def __init__(self, seat: Seat, n_states: int = 1, n_actions: int | None = None) -> None:
         super().__init__(seat.n_worlds)
@@ -91,6 +94,8 @@ class Codec(Struct):
 
 class Digits(Codec):
     """Reads a discrete observation, or only its `columns`, as the digits of one number."""
+
+    reads_world = False
 
     def __init__(self, seat: Seat, columns: list[int] | None = None) -> None:
         space = seat.role.observation_space

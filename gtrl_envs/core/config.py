@@ -171,6 +171,7 @@ class Config(_Declared):
 
     def replace(self, **values: Any) -> Self:
         changed = {self.aliases.get(name, name) for name in values}
+        changed.update(self.presets.get(str(values.get("preset")), ()))
         return self.of(**{k: v for k, v in self.values().items() if k not in changed}, **values)
 
     def describe(self) -> dict[str, Any]:

@@ -126,41 +126,53 @@ def where(_typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     return lanes(condition, yes, no), emit
 
 
-def _locate(context: Any, builder: Any, kind: Any, array: Any, first: Any) -> tuple[Any, Any]:
-    """The address of `array[first]`, and the mask of the lanes from there that are in the array."""
-    array, width = context.make_array(kind)(context, builder, array), _Lanes.of(kind).width
-    left = _repeat(builder, builder.trunc(builder.sub(array.nitems, first), _INDEX), width)
-    inside = builder.icmp_signed("<", ir.VectorType(_INDEX, width)(list(range(width))), left)
-    return builder.gep(array.data, [first]), inside
+def _address(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    """Of `array[first]`, which are the first two arguments."""
+    return builder.gep(
+        context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]]
+    )
 
 
 @intrinsic
 def load(_typing: Any, array: Any, _first: Any) -> Any:
-    """The lanes that start at `array[first]`. Those past the array's end are infinite."""
+    """The lanes that start at `array[first]`. All of them must lie in the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        pointer = context.get_value_type(signature.return_type).as_pointer()
+        return builder.load(
+            builder.bitcast(_address(context, builder, signature, args), pointer), align=4
+        )
+
+    return _Lanes.of(array)(array, types.int64), emit
+
+
+@intrinsic
+def load_padded(_typing: Any, array: Any, _first: Any) -> Any:
+    """A slower `load`, whose lanes past the array's end are infinite."""
     lanes = _Lanes.of(array)
 
-    def emit(context: Any, builder: Any, _signature: Any, args: Sequence[Any]) -> Any:
-        pointer, inside = _locate(context, builder, array, *args)
-        vector = context.get_value_type(lanes)
-        beyond = vector([math.inf] * lanes.width)
-        return _llvm(
-            builder, "llvm.masked.load.{}.p0", vector, vector, pointer, _INDEX(4), inside, beyond
-        )
+    def emit(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        left = builder.sub(context.make_array(array)(context, builder, args[0]).nitems, args[1])
+        numbers = ir.VectorType(_INT, lanes.width)(list(range(lanes.width)))
+        inside = builder.icmp_signed("<", numbers, _repeat(builder, left, lanes.width))
+        vector, pointer = context.get_value_type(lanes), _address(context, builder, signature, args)
+        arguments = pointer, _INDEX(4), inside, vector([math.inf] * lanes.width)
+        return _llvm(builder, "llvm.masked.load.{}.p0", vector, vector, *arguments)
 
     return lanes(array, types.int64), emit
 
 
 @intrinsic
-def store(_typing: Any, array: Any, _first: Any, _values: Any) -> Any:
-    """Write lanes from `array[first]` on, as far as the array reaches."""
+def store(_typing: Any, array: Any, _first: Any, lanes: Any) -> Any:
+    """Write lanes from `array[first]` on, rounded to its dtype. All must lie in the array."""
 
-    def emit(context: Any, builder: Any, _signature: Any, args: Sequence[Any]) -> Any:
-        pointer, inside = _locate(context, builder, array, *args[:2])
-        arguments = args[2], pointer, _INDEX(4), inside
-        _llvm(builder, "llvm.masked.store.{}.p0", args[2].type, ir.VoidType(), *arguments)
+    def emit(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        vector = ir.VectorType(context.get_value_type(array.dtype), lanes.width)
+        pointer = builder.bitcast(_address(context, builder, signature, args), vector.as_pointer())
+        builder.store(builder.fptrunc(args[2], vector), pointer, align=4)
         return context.get_dummy_value()
 
-    return types.none(array, types.int64, _Lanes.of(array)), emit
+    return types.none(array, types.int64, lanes), emit
 
 
 def _fold(combine: Callable[..., Any]) -> Any:

@@ -14,6 +14,10 @@ from gtrl_envs.core.game import Role, Team, World, bounds
 from gtrl_envs.core.streams import Purpose, Stream
 from gtrl_envs.core.struct import Fields, PerWorld, Struct, check_size
 
+FOREIGN_HINT = (
+    " (one of ours counts as foreign behind a wrapper, if its spaces are changed or tabular)"
+)
+
 
 @dataclass(frozen=True)
 class Seat:
@@ -76,6 +80,8 @@ class Player(Struct):
         self.memory = Fields(len(self)) if memory is None else memory
         self.learning = learning
         self.stream = Stream(len(self))
+        #: False if `act` needs only `self.team`, so that it can be given any observation.
+        self.reads_world = True
         self.salts: Sequence[int] = (0,)
         self.setup(seat, self.parameters() if params is None else params)
 
@@ -187,6 +193,8 @@ class Strategy:
             raise ValueError(
                 f"{self.name} was made for the {self.role} of {self.game}, "
                 f"and cannot play the {seat.role.name} of {seat.game.name}"
+                + FOREIGN_HINT
+                * ("foreign" in (self.game, seat.game.name))
             )
         if self.shape and self.shape != (shape := self.kind.shape(seat, self.params)):
             raise ValueError(f"{self.name} was made for {self.shape}, but this game has {shape}")

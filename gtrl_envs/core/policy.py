@@ -39,24 +39,30 @@ class Caller:
 
     def __init__(self, policy: Any) -> None:
         if isinstance(policy, type) or not callable(getattr(policy, "act", policy)):
+            hint = "; wrap it in gtrl_agents.deep.Model" * hasattr(policy, "predict")
             raise TypeError(
-                f"a policy is a function or an instance with an act method, got {policy!r}"
+                f"a policy is a function or an instance with an act method, got {policy!r}{hint}"
             )
         self.policy = policy
         self.online = bool(getattr(policy, "online", False))
-        self._wanted = {
+        self.wanted = {
             name: _wanted(method, n_positional)
             for name, n_positional in (("act", 1), ("reset", 0), ("update", 6))
             if (method := self._method(name)) is not None
         }
+        if isinstance(policy, PerAgent):  # it passes extras on, so needs only what is asked of it
+            asked = {key for keys in policy.original.wanted.values() for key in keys} | {"worlds"}
+            self.wanted = {
+                name: [k for k in keys if k in asked] for name, keys in self.wanted.items()
+            }
 
     def _method(self, name: str) -> Any:
         return getattr(self.policy, name, self.policy if name == "act" else None)
 
     def __call__(self, name: str, extras: Extras, *args: Any) -> Any:
-        if name not in self._wanted:
+        if name not in self.wanted:
             return None
-        return self._method(name)(*args, **{key: extras[key]() for key in self._wanted[name]})
+        return self._method(name)(*args, **{key: extras[key]() for key in self.wanted[name]})
 
 
 class PerAgent:
@@ -66,8 +72,8 @@ class PerAgent:
     """
 
     def __init__(self, policy: Any) -> None:
-        self._original = Caller(policy)
-        self.online = self._original.online
+        self.original = Caller(policy)
+        self.online = self.original.online
         self._callers: dict[tuple[int, ...], Caller] = {}
         self._starting: set[int] = set()
 
@@ -77,7 +83,7 @@ class PerAgent:
 
     def _call(self, name: str, at: tuple[int, ...], state: Any, info: Any, *args: Any) -> Any:
         if at not in self._callers:
-            self._callers[at] = copy.deepcopy(self._original)
+            self._callers[at] = copy.deepcopy(self.original)
         extras = {
             "state": lambda: state[at[0]],
             "info": lambda: {key: values[at] for key, values in info.items()},
@@ -87,7 +93,7 @@ class PerAgent:
     def reset(self, worlds: Bools) -> None:
         self._starting.update(np.flatnonzero(worlds).tolist())
 
-    def act(self, obs: Array, state: Array, info: Mapping[str, Array]) -> Array:
+    def act(self, obs: Array, state: Any = None, info: Any = None) -> Array:
         actions = []
         for at in np.ndindex(obs.shape[:2]):
             if at[0] in self._starting:
@@ -104,9 +110,9 @@ class PerAgent:
         next_obs: Array,
         terminated: Bools,
         truncated: Bools,
-        state: Array,
-        info: Mapping[str, Array],
         worlds: Bools,
+        state: Any = None,
+        info: Any = None,
     ) -> None:
         for at in np.ndindex(obs.shape[:2]):
             if worlds[at[0]]:

@@ -23,6 +23,7 @@ from gtrl_envs.core.struct import Transient, check_size
 MAX_WORLDS = 2**22
 MAX_THREADS = 1024
 FOREVER = 2**62
+PLAIN = Interface()
 
 
 class Simulation(Transient):
@@ -58,7 +59,7 @@ class Simulation(Transient):
         return self.ports[role]
 
     def assign(
-        self, role: str, agents: Ints, policy: Any, *, training: bool = False, tabular: bool = False
+        self, role: str, agents: Ints, policy: Any, interface: Interface = PLAIN, *, training: bool = False
     ) -> Player:
         """Have a built-in or a Python policy play these agents."""
         self.taken[role] = agents
@@ -67,7 +68,7 @@ class Simulation(Transient):
         if isinstance(policy, Strategy):
             player = policy.player(seat, training=training)
         else:
-            player = open_port(seat, Interface(tabular=tabular))
+            player = open_port(seat, interface)
             self.scripts.append(Script(player, policy, training=training))
         self.players.append(player)
         return player

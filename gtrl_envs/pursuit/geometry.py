@@ -71,7 +71,7 @@ def slide_to_disc(
     """From (x, y) along u to a circle around the origin."""
     approach = -(x * ux + y * uy)
     discriminant = approach * approach - (x * x + y * y - radius * radius)
-    distance = max(approach - math.sqrt(abs(discriminant)), 0.0)
+    distance = max(approach - math.sqrt(discriminant), 0.0)
     return where((approach > APPROACH) & (discriminant > graze), distance, NEVER)
 
 
@@ -88,9 +88,9 @@ def slide_to_box(
     """From (x, y) along u, a column of a fan, to a rounded box around the origin."""
     ux, uy = u[UX], u[UY]
     # First reach the box with square corners...
-    to_x = (half_x + rounding) * abs(u[PER_X]) + x * u[PER_X]
-    to_y = (half_y + rounding) * abs(u[PER_Y]) + y * u[PER_Y]
-    entry = max(-min(to_x, to_y), 0.0)
+    to_x = x * -u[PER_X] - (half_x + rounding) * abs(u[PER_X])
+    to_y = y * -u[PER_Y] - (half_y + rounding) * abs(u[PER_Y])
+    entry = max(max(to_x, to_y), 0.0)
     ex, ey = x + entry * ux, y + entry * uy
     # ...and from there, see it from its nearest inner point: on a side, or at a corner's centre.
     dx, dy = ex - min(max(ex, -half_x), half_x), ey - min(max(ey, -half_y), half_y)

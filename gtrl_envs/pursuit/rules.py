@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.compiler import inlined, kernel, natural
 from gtrl_envs.core.config import table
 from gtrl_envs.core.game import Team, World
 from gtrl_envs.core.lanes import scratch
@@ -136,7 +136,7 @@ class Arena(World):
             form_teams(self)
             weigh_teams(self)
 
-    @kernel
+    @inlined
     def intend(self, i: int, team: Team, member: int, full_step: float, energy: float) -> None:
         """Turn an action, which is in the agent's frame, into a stride in the world's."""
         frame = self.frame[i]
@@ -147,8 +147,8 @@ class Arena(World):
             ux, uy = (ax * cos - ay * sin) * per_pace, (ax * sin + ay * cos) * per_pace
             heading = nearest_heading(ux, uy)
         else:
-            level, turn = divmod(team.choice(member) + HEADINGS - 1, HEADINGS)
-            heading, pace = (frame + turn) % HEADINGS, level / self.speed_levels
+            level, turn = divmod(natural(team.choice(member) + HEADINGS - 1), HEADINGS)
+            heading, pace = natural(frame + turn) % HEADINGS, level / self.speed_levels
             ux, uy = COMPASS[UX, heading], COMPASS[UY, heading]
         length = min(min(pace, 1.0) * full_step, energy)
         self.stride[i, 0], self.stride[i, 1] = ux * length, uy * length

@@ -43,7 +43,8 @@ def _cast_rays(arena: Any, i: int, frame: int, seen: Array) -> None:
     rays = scratch(RAY_LANES, RAYS)
     x, y = arena.position[i, 0], arena.position[i, 1]
     arena.clearance[i] = scan(arena, x, y, RAYS[frame], RAY_CAP, rays)
-    store(seen[FIRST_RAY:OTHERS], 0, load(rays, 0) * (1 / RAY_CAP))
+    # The four spare lanes land on the first agent's block, which is written next.
+    store(seen, FIRST_RAY, load(rays, 0) * (1 / RAY_CAP))
 
 
 @inlined
@@ -64,17 +65,25 @@ def sense(arena: Any, i: int, seen: Array) -> None:
     seen[BLOCKED] = arena.blocked[hunted - arena.n_pursuers] / HEADINGS if known else 0.0
     seen[ENCLOSURE] = arena.kc[hunted - arena.n_pursuers] if known else 0.0
     _cast_rays(arena, i, frame, seen)
+    _sense_others(arena, i, watched, cos, sin, seen)
 
-    for j in range(len(position)):
-        if j == i:
-            continue
-        rank = 0 if j == watched else 1 + j - (j > i) - (j > watched or watched == i)
-        at = natural(OTHERS + PER_OTHER * rank)
-        visible = arena.alive[j] and arena.distance[i, j] <= arena.sensor_range
-        per_distance, their_pace = (1 / arena.distance[i, j], pace) if visible else (0.0, 0.0)
-        bx, by = (position[j, 0] - x) * per_distance, (position[j, 1] - y) * per_distance
-        _write_turned(seen, at + BEARING, bx, by, cos, sin)
-        seen[at + NEARNESS] = BODY * per_distance
-        vx, vy = velocity[j, 0] * their_pace, velocity[j, 1] * their_pace
-        _write_turned(seen, at + THEIR_VELOCITY, vx, vy, cos, sin)
-        seen[at + ALIVE] = visible
+
+@inlined
+def _sense_others(arena: Any, i: int, watched: int, cos: float, sin: float, seen: Array) -> None:
+    """One block an agent: the watched one first, then the rest in order."""
+    position, velocity, pace = arena.position, arena.velocity, 1 / arena.longest_step
+    x, y, sensor_range = position[i, 0], position[i, 1], arena.sensor_range
+    low, high = min(i, watched), max(i, watched)
+    for rank in range(len(position) - 1):
+        j = rank - (watched != i)
+        j += j >= low
+        j = natural(watched if rank == 0 and watched != i else j + (j >= high > low))
+        at, distance = OTHERS + PER_OTHER * rank, arena.distance[i, j]
+        if arena.alive[j] and distance <= sensor_range:
+            near = 1 / distance
+            bx, by, vx, vy = position[j, 0] - x, position[j, 1] - y, velocity[j, 0], velocity[j, 1]
+            _write_turned(seen, at + BEARING, bx * near, by * near, cos, sin)
+            _write_turned(seen, at + THEIR_VELOCITY, vx, vy, cos * pace, sin * pace)
+            seen[at + NEARNESS], seen[at + ALIVE] = BODY * near, 1.0
+        else:
+            seen[at : at + PER_OTHER] = 0.0

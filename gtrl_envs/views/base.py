@@ -75,6 +75,9 @@ class View(Transient):
             joint = whole and (role.count > 1 or role.centre_sees_state)
             self.simulation.expose(name, agents, Interface(joint, self.tabular, bool(flat_actions)))
         self.simulation.fill(opponent)
+        # Freeing one large, untouched block makes glibc keep freed memory for reuse. Otherwise each
+        # step's fresh arrays would fault their pages in anew, which doubles a large batch's time.
+        np.empty(31 * 2**20, np.uint8)
 
     @property
     def max_cycles(self) -> int:

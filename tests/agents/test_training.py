@@ -146,3 +146,51 @@ def test_misspellings_get_the_nearest_name():
 def test_intervals_match_the_tables():
     assert interval([1, 2, 3]) == pytest.approx((2, 2 - 2.4841, 2 + 2.4841), abs=1e-4)
     assert proportion([1] * 10) == pytest.approx((1, 0.7225, 1), abs=1e-4)
+
+
+def test_each_call_brings_a_python_policy_new_episodes():
+    def policy(obs):
+        return prudent(obs)
+
+    first, second = (train(policy, GAME, 20)["stock"] for _ in range(2))
+    assert not np.array_equal(first, second)
+
+
+def test_act_follows_further_training():
+    env = gym.make(GAME, n_fishers=1)
+    agent = make("q_learning", env, runs=3, tie_break="first")
+    assert agent.act(env.reset(seed=0)[0]) == 0
+    train(agent, env, 5000)
+    best = [values.argmax() for values in agent.q_table().values()]
+    assert any(best)
+    assert [agent.act(np.int64(state)) for state in range(11)] == best
+
+
+def test_act_refuses_another_environments_observation():
+    first, second = (pettingzoo.make("parallel", GAME) for _ in range(2))
+    agent = make("prudent", first)
+    obs = second.reset(seed=0)[0]
+    with pytest.raises(ValueError, match="attach"):
+        agent.act(obs)
+    agent.attach(second)
+    assert agent.act(obs) == {name: prudent(seen) for name, seen in obs.items()}
+
+
+def test_a_python_policy_sees_a_tabular_views_own_numbers():
+    env, seen = gym.make(GAME, tabular=True), []
+    result = evaluate(lambda obs: seen.append(obs) or np.full((1, 1), 26), env, 1)
+    assert seen[0].shape == (1, 1)
+    assert_equal(result.episodes, evaluate(lambda obs: obs * 0 + 2, GAME, 1).episodes)
+
+
+def test_one_agent_code_plays_foreign_environments():
+    assert (
+        evaluate(gtrl_agents.PerAgent(lambda obs: 1), gym.make("CartPole-v1"), 2)["steps"].max()
+        < 15
+    )
+
+
+def test_a_preset_applies_to_a_game_object():
+    game = gtrl_envs.make_game("pursuit", n_pursuers=4)
+    config = gtrl_envs.make_game(game, preset="hard").config
+    assert (config.evader_speed, config.n_pursuers) == (1.75, 4)

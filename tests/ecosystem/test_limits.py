@@ -46,7 +46,7 @@ def test_the_largest_sizes_work(code):
         "play('crowdsensing', n_users=10**9)",
         "play('anti_jamming', channels=10**6)",
         "gtrl_envs.make_batch('network_dilemma', 100_000, n_nodes=10**6)",
-        "gtrl_agents.make('sarsa', gtrl_envs.make_game('network_dilemma', n_nodes=10**6), runs=5000)",
+        "gtrl_agents.make('sarsa', 'network_dilemma', runs=10**7)",
         "gtrl_agents.make('optimal', gtrl_envs.make_game('slice_handover', preset='large'))",
     ],
 )

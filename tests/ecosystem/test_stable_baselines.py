@@ -24,6 +24,14 @@ def test_ppo_is_reproducible_and_its_model_is_a_policy(env_id, shared):
     assert evaluate(deep.Model(first, game), game, 2, regret=False)["steps"].tolist() == [5, 5]
 
 
+def test_even_one_rollout_changes_the_network():
+    learner = deep.Ppo("anti_jamming", n_slots=4, batch_size=64)
+    learner.learn(100)
+    before = learner.model.policy.parameters_to_vector()
+    learner.learn(100)
+    assert not np.array_equal(learner.model.policy.parameters_to_vector(), before)
+
+
 def test_time_limits_are_bootstrapped():
     env = make_vec_env("pursuit", 2, shared=True, max_cycles=4, shaping=0)
     model = PPO("MlpPolicy", env, n_steps=4, batch_size=24, gamma=0.5, learning_rate=0, seed=0)
@@ -76,8 +84,10 @@ def test_roles_train_in_turns_and_their_files_serve_the_command(tmp_path, capsys
     )
     printed = json.loads(capsys.readouterr().out)["policies"][str(ours)]["return"]["mean"]
     assert printed == pytest.approx(evaluate(pursuers, game, 3, opponent=evader)["return"].mean())
+    assert main(f"evaluate pursuit --control pursuer --policy {theirs}".split()) == 1
+    assert "trained to play evader" in capsys.readouterr().err
     assert main(f"evaluate anti_jamming --policy {ours}".split()) == 1
-    assert "the model sees" in capsys.readouterr().err
+    assert "for pursuit, not for anti_jamming" in capsys.readouterr().err
 
 
 def test_the_command_trains_and_shows_ppo(tmp_path):

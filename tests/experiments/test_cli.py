@@ -50,9 +50,11 @@ def test_watch_a_learner_learn(gtrl):
 def test_train_resume_and_evaluate(gtrl):
     gtrl(f"train {JAMMING} --policy sarsa_lambda --with gamma=0.5 --steps 1e4 --out a.npz")
     gtrl(f"train {JAMMING} --policy a.npz --steps 10000 --out a.npz")
+    assert "--set max_cycles=200" in gtrl("train anti_jamming --policy a.npz --out a.npz", status=1)
     agent = gtrl_agents.load("a.npz")
     assert (agent.steps, agent.params.gamma) == (20_000, 0.5)
-    Path("mine.py").write_text("def stay(obs):\n    return obs[..., 0] * 0\n")
+    Path("mine.py").write_text("def stay(obs):\n    print('hello')\n    return obs[..., 0] * 0\n")
+    assert "not replaced" in gtrl(f"train {JAMMING} --policy sarsa --out mine.py", status=1)
     out = gtrl(f"evaluate {JAMMING} --policy a.npz --policy mine:stay --episodes 5 --json")
     scores = json.loads(out)["policies"]
     assert scores["a.npz"]["regret"].keys() == {"mean", "low", "high"}

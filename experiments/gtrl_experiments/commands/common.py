@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import gtrl_agents
 from gtrl_envs.core.game import Game
 from gtrl_envs.errors import unknown
-from gtrl_experiments.lookup import Named, is_model, role_of
+from gtrl_experiments.lookup import Named, role_of, saved_control
 from gtrl_experiments.runs import named_game
 
 
@@ -20,12 +19,7 @@ def game_of(arguments: Namespace) -> Game[Any]:
 
 def control_of(arguments: Namespace, game: Game[Any], text: str) -> str:
     """`--control`; else what a saved agent was trained for; else the game's usual role."""
-    if arguments.control:
-        return str(arguments.control)
-    if Path(text).is_file() and not is_model(text):
-        agent = gtrl_agents.load(text, game)
-        return agent.control or agent.role
-    return role_of(game, None)
+    return str(arguments.control or saved_control(text, game) or role_of(game, None))
 
 
 def policies_of(arguments: Namespace, game: Game[Any], texts: Sequence[str]) -> list[Named]:
@@ -34,6 +28,8 @@ def policies_of(arguments: Namespace, game: Game[Any], texts: Sequence[str]) -> 
     policies = [Named(text, game, control_of(arguments, game, text)) for text in texts]
     for name in settings:
         if not any(policy.takes(name) for policy in policies):
+            if all(Path(text).is_file() for text in texts):
+                raise ValueError(f"{texts[0]} keeps the settings that it was saved with")
             kinds = [policy.kind for policy in policies if policy.kind]
             known = [key for kind in kinds for key in kind.Params.parameters()]
             raise unknown(f"parameter of {' or '.join(texts)}", name, known)

@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from argparse import Namespace
+from contextlib import redirect_stdout
 
 import gtrl_agents
 from gtrl_agents import Evaluation, Interval
@@ -12,7 +13,7 @@ from gtrl_envs.core.config import count
 from gtrl_experiments.commands.common import aligned, game_of, opponent_of, policies_of
 
 
-def run(arguments: Namespace) -> None:
+def _evaluate_all(arguments: Namespace) -> dict[str, Evaluation]:
     game, seed = game_of(arguments), arguments.seed
     episodes = count("--episodes", arguments.episodes, MAX_EPISODES)
     policies = policies_of(arguments, game, arguments.policy)
@@ -27,6 +28,12 @@ def run(arguments: Namespace) -> None:
         results[named.text] = gtrl_agents.evaluate(
             policy, game, episodes, seed, opponent=opponent, control=named.control, progress=True
         )
+    return results
+
+
+def run(arguments: Namespace) -> None:
+    with redirect_stdout(sys.stderr):  # whatever a user's policy prints stays out of the result
+        results = _evaluate_all(arguments)
     if arguments.json:
         summaries = {
             name: {metric: interval._asdict() for metric, interval in result.summary.items()}
@@ -39,7 +46,7 @@ def run(arguments: Namespace) -> None:
         )
         rows = [[name, *(_show(r.summary.get(m)) for m in metrics)] for name, r in results.items()]
         print(aligned([["policy", *metrics], *rows]))
-        print(f"Means and 95% intervals over {episodes:,} episodes.")
+        print(f"Means and 95% intervals. Episodes: {arguments.episodes:,}.")
     for note in dict.fromkeys(note for result in results.values() for note in result.notes):
         print(note, file=sys.stderr if arguments.json else sys.stdout)
 

@@ -1,11 +1,16 @@
 """`gtrl train`."""
 
+import json
+import zipfile
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import gtrl_agents
 from gtrl_agents import deep
+from gtrl_envs.core.game import Game
 from gtrl_envs.files import check_writable
+from gtrl_experiments.catalogue import literal
 from gtrl_experiments.commands.common import game_of, opponent_of, policies_of
 from gtrl_experiments.lookup import learn
 
@@ -13,10 +18,12 @@ from gtrl_experiments.lookup import learn
 def run(arguments: Namespace) -> None:
     game = game_of(arguments)
     (named,) = policies_of(arguments, game, [arguments.policy])
-    check_writable(arguments.out)
+    _check_target(arguments.out)
     policy = named.make(arguments.seed)
-    if not (isinstance(policy, deep.Learner) or getattr(policy, "learns", False)):
+    if not (isinstance(policy, deep.Model) or getattr(policy, "learns", False)):
         raise ValueError(f"{named.text} is not a learner that gtrl can train and save")
+    if not arguments.parameters and arguments.opponent is None:
+        _check_resumption(policy, game)
     opponent = opponent_of(arguments, named)
     try:
         learn(
@@ -27,6 +34,26 @@ def run(arguments: Namespace) -> None:
             _save(policy, arguments.out)
         raise
     _save(policy, arguments.out)
+
+
+def _check_target(path: str) -> None:
+    check_writable(path)
+    if Path(path).exists() and Path(path).stat().st_size and not zipfile.is_zipfile(path):
+        raise FileExistsError(f"{path} exists and is not a saved agent, so it is not replaced")
+
+
+def _check_resumption(policy: Any, game: Game[Any]) -> None:
+    """Options that were left out by mistake would go on training under other rules."""
+    if getattr(policy, "bookmark", None) is None:
+        return
+    _, _, parameters, (_, *others), _ = json.loads(policy.bookmark[0])
+    usual = json.loads(json.dumps(game.config.describe()))
+    options = [f"--set {k}={literal(v)}" for k, v in parameters.items() if usual.get(k, v) != v]
+    for role, _, _, *named in others:
+        if named[:1] not in ([game.roles[role].opponent], [policy.kind.sparring]):
+            options.append(f"--opponent {named[0] if named else '...'}")
+    if options:
+        raise ValueError(f"this agent was trained with {' '.join(options)}; repeat or change that")
 
 
 def _save(policy: gtrl_agents.Agent | deep.Learner, path: str) -> None:
