@@ -1,8 +1,9 @@
 """Zhu, Ma, Nan and Zhang: K-step SARSA(λ) against a jammer."""
 
-from gtrl_experiments.papers.anti_jamming.claims import claims, policy_table
+from gtrl_experiments.papers.anti_jamming.claims import claims
 from gtrl_experiments.papers.anti_jamming.plates import plates
 from gtrl_experiments.papers.anti_jamming.sweeps import sweeps
+from gtrl_experiments.papers.anti_jamming.table import policy_table
 from gtrl_experiments.study import Study
 
 STUDY = Study(

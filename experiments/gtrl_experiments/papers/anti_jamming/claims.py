@@ -1,24 +1,19 @@
-"""The paper's claims with their tests, and the table of all users."""
+"""The paper's claims, each with its test."""
 
-from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
-from gtrl_baselines.anti_jamming import best_response, fixed_user, minimax, random_user, value
+from gtrl_baselines.anti_jamming import best_response, fixed_user, random_user, value
 from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.core.arrays import Floats
 from gtrl_experiments.papers.anti_jamming.measures import USERS
 from gtrl_experiments.papers.anti_jamming.sweeps import (
-    ALL_USERS,
     JAMMERS,
     LEARNERS,
     READINGS,
-    RECALL,
     earned,
 )
 from gtrl_experiments.results import Results
-from gtrl_experiments.study import Claim, Data, exceeds, markdown_table, show
+from gtrl_experiments.study import Claim, Data, exceeds, show
 
 CONFIG = AntiJammingConfig()
 
@@ -162,33 +157,3 @@ def claims(data: Data) -> list[Claim]:
         _successes(data),
         _two_users(data),
     ]
-
-
-def policy_table(data: Data) -> str:
-    frozen, learning = data["frozen"], data["learning_jammer"].where(label=next(iter(RECALL)))
-
-    def row(user: str) -> list[str]:
-        cells = []
-        for jammer in JAMMERS:
-            metric: Callable[[str], Floats] = partial(frozen.values, policy=user, opponent=jammer)
-            cells.append(metric("return") / (metric("free") * metric("steps")))
-        exposed = frozen.values("exploitability", policy=user, opponent="reactive")
-        return [
-            f"`{user}`",
-            *(show(c, 3) for c in (*cells, earned(learning, policy=user), exposed)),
-        ]
-
-    header = ["User", "`reactive`", "`random`", "`q_learning`", "Exploitability"]
-    optima = [f"{best_response(CONFIG, jammer).value:.6f}" for jammer in JAMMERS]
-    exact = ["Exact optimum", *optima, f"at least {minimax(CONFIG).value:.6f}", "0"]
-    (steps,), n_seeds = frozen.levels("train_steps"), len(frozen.levels("seed"))
-    n_episodes = np.shape(frozen.episodes("return", policy="fixed", opponent="random"))[1]
-    return (
-        f"{markdown_table(header, [exact, *map(row, ALL_USERS)])}\n\n"
-        f"Reward for each free slot against three jammers, in the default game, with 95% intervals "
-        f"over {n_seeds} seeds (`gtrl reproduce anti_jamming`). Learners train for {steps:,} "
-        f"slots. Against the scripted jammers they then play {n_episodes} episodes greedily. "
-        f"Against `q_learning` both sides go on learning, the figure covers the last fifth of the "
-        f"slots, and `optimal` is the best response to `reactive`. Exploitability is that of the "
-        f"policy in the `reactive` column.\n"
-    )

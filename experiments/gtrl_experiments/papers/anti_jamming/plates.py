@@ -16,7 +16,7 @@ from gtrl_experiments.study import Data, Plate
 
 NAMES = {"sarsa_lambda": "K-step SARSA(λ)", "sarsa": "SARSA", "q_learning": "Q-learning"}
 REWARD = "Reward per free slot"
-GUIDE: dict[str, Any] = {"color": "#242930", "linestyle": "--", "linewidth": 1.0}
+GUIDE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.0}
 
 
 def _name(user: str) -> str:

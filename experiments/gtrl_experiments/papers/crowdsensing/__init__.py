@@ -1,8 +1,9 @@
 """Wang: Stackelberg pricing for crowdsensing at several levels of accuracy."""
 
-from gtrl_experiments.papers.crowdsensing.claims import claims, policy_table
+from gtrl_experiments.papers.crowdsensing.claims import claims
 from gtrl_experiments.papers.crowdsensing.plates import plates
 from gtrl_experiments.papers.crowdsensing.sweeps import sweeps
+from gtrl_experiments.papers.crowdsensing.table import policy_table
 from gtrl_experiments.study import Study
 
 STUDY = Study(

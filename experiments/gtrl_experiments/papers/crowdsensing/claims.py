@@ -1,11 +1,11 @@
-"""The paper's claims, each with its test, and the table of policies."""
+"""The paper's claims, each with its test."""
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_experiments.papers.crowdsensing.measures import NEAR
 from gtrl_experiments.results import Results
-from gtrl_experiments.study import Claim, Data, exceeds, markdown_table, matches, show
+from gtrl_experiments.study import Claim, Data, exceeds, matches, show
 
 
 def _percent(shares: Floats, digits: int = 1) -> str:
@@ -21,8 +21,8 @@ def _lemma_2(results: Results) -> Claim:
     return Claim(
         source="Lemma 2",
         says="A lone user is best paid just above its cost, at the level of greatest surplus",
-        measured=f"J equals the exact optimum's for {agree.sum():.0f} of {len(agree)} users.",
-        test="Equal for every user.",
+        measured=f"J equals the exact optimum's for {agree.sum():.0f} of {len(agree)} users",
+        test="Equal for every user",
         holds=bool(agree.all()),
     )
 
@@ -46,9 +46,9 @@ def _theorem_2(results: Results) -> Claim:
             f"{show(default.values('equal_total'), 2)}. "
             f"With 1,000 users it earns {show(large.values('theorem_2'))} against the optimum's "
             f"{show(large.values('optimum'))}, {_percent(loss)} less. The proof's ranking counts "
-            f"some user twice in {default.values('counted_twice').mean():.0%} of pools of 20."
+            f"some user twice in {default.values('counted_twice').mean():.0%} of pools of 20"
         ),
-        test="J is within 1% of the best menu's that buys the same total.",
+        test="J is within 1% of the best menu's that buys the same total",
         holds=close(default),
         conditions={"with 1,000 users": close(large)},
     )
@@ -73,9 +73,9 @@ def _speed(data: Data) -> Claim:
             f"It is within {NEAR} of x* after {_rounds(spa)} below x*. Polling 2 of 20 users, it "
             f"takes {_rounds(sparse)}; a run that never arrives counts its whole length. "
             f"Bisection comes to rest in round {show(bisection.values('rounds_to_rest'), 1)}, "
-            f"{show(bisection.values('final_error'), 3)} from x*."
+            f"{show(bisection.values('final_error'), 3)} from x*"
         ),
-        test="Rounds are within 10% of the intervals, polling 100 of 1,000 users and 2 of 20.",
+        test="Rounds are within 10% of the intervals, polling 100 of 1,000 users and 2 of 20",
         holds=_as_many_rounds_as_intervals(spa) and _as_many_rounds_as_intervals(sparse),
         conditions={"when 100 users are polled a round": _as_many_rounds_as_intervals(spa)},
     )
@@ -90,7 +90,7 @@ def _ending(runs: Results) -> str:
     return (
         f"The last price is {show(runs.values('final_error'), 3)} from x*, buys "
         f"{show(runs.values('final_total'), 2)} of the target, and earns "
-        f"{_percent(runs.values('final_regret'))} less than the optimum."
+        f"{_percent(runs.values('final_regret'))} less than the optimum"
     )
 
 
@@ -104,10 +104,10 @@ def _target(data: Data) -> Claim:
         source="Fig. 1",
         says="SPA settles near the wanted mean reward",
         measured=(
-            f"{_ending(spa)} Under two more literal readings of its rule, the late prices are "
-            f"{errors[0]} and {errors[1]} from x*."
+            f"{_ending(spa)}. Under two more literal readings of its rule, the late prices are "
+            f"{errors[0]} and {errors[1]} from x*"
         ),
-        test=f"The last price is within {NEAR} of x*, and buys within 5% of the target.",
+        test=f"The last price is within {NEAR} of x*, and buys within 5% of the target",
         holds=_settles(spa),
     )
 
@@ -117,7 +117,7 @@ def _gaussian(runs: Results) -> Claim:
         source="Fig. 2",
         says="SPA behaves alike under Gaussian costs",
         measured=f"It takes {_rounds(runs)}. {_ending(runs)}",
-        test="The two tests above, polling 100 of 1,000 users.",
+        test="The two tests above, polling 100 of 1,000 users",
         holds=_as_many_rounds_as_intervals(runs) and _settles(runs),
     )
 
@@ -130,9 +130,9 @@ def _adapts(results: Results) -> Claim:
         measured=(
             "With 20 users, all polled, each redrawing its costs once in 500 rounds, the late "
             f"prices are {show(errors[1.0], 3)} from x*. Halving the records in each round makes "
-            f"that {show(errors[0.5], 3)}."
+            f"that {show(errors[0.5], 3)}"
         ),
-        test=f"Over the last tenth of the episode, prices are within {NEAR} of x* on average.",
+        test=f"Over the last tenth of the episode, prices are within {NEAR} of x* on average",
         holds=exceeds(NEAR, errors[1.0]),
         conditions={"if it forgets old rounds": exceeds(NEAR, errors[0.5])},
     )
@@ -147,9 +147,9 @@ def _deters(results: Results) -> Claim:
         measured=(
             f"Late in an episode {_percent(usual)} of users fake, and {_percent(tempted)} when a "
             f"fake gains up to 1.5. Were fakes merely unpaid, not fined, "
-            f"{_percent(unfined, 0)} would."
+            f"{_percent(unfined, 0)} would"
         ),
-        test="Nobody fakes in the last tenth of any episode, at either gain.",
+        test="Nobody fakes in the last tenth of any episode, at either gain",
         holds=not (usual.any() or tempted.any()),
     )
 
@@ -163,9 +163,9 @@ def _excludes_faking(results: Results) -> Claim:
             "If a fake does no harm, as in the paper's payoff, the optimum admits and fines "
             f"{_percent(harmless.values('fakes'), 0)} of users. J is then "
             f"{show(harmless.values('optimum'))}, against {show(harmless.values('deterring'))} "
-            "for the best menu that deters them all."
+            "for the best menu that deters them all"
         ),
-        test="No pool's optimum admits a fake.",
+        test="No pool's optimum admits a fake",
         holds=not harmless.values("fakes").any(),
         conditions={"if each fake costs the server 1": not harmful.values("fakes").any()},
     )
@@ -182,26 +182,3 @@ def claims(data: Data) -> list[Claim]:
         _deters(data["spa"]),
         _adapts(data["drift"]),
     ]
-
-
-def policy_table(data: Data) -> str:
-    results = data["policies"]
-    columns = {
-        "Return": ("return", 0),
-        "J, mean": ("value", 2),
-        "J, last round": ("final_value", 2),
-        "Regret, mean": ("regret", 2),
-        "Regret, last round": ("final_regret", 2),
-    }
-    rows = []
-    for label in results.levels("label"):
-        name, comma, mode = label.partition(",")
-        cells = [show(results.values(key, label=label), digits) for key, digits in columns.values()]
-        rows.append([f"`{name}`{comma}{mode}", *cells])
-    n_seeds, n_episodes = results.episodes("value", label="optimal").shape
-    return (
-        f"{markdown_table(['Server', *columns], rows)}\n\n"
-        f"Default parameters and best-responding users; {n_seeds} seeds of {n_episodes} episodes, "
-        "the same for every server, with 95% intervals over seeds. Regret is per round. "
-        f"Q-learning first trains for {results.levels('train_steps')[-1]:,} rounds.\n"
-    )

@@ -3,7 +3,9 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from gtrl_envs.crowdsensing.config import TICKS
 from gtrl_experiments import figures
+from gtrl_experiments.papers.crowdsensing.measures import NEAR
 from gtrl_experiments.results import Results
 from gtrl_experiments.study import Data, Plate
 
@@ -64,7 +66,7 @@ def _by_size(axes: Axes, sizes: list[int], ylabel: str) -> None:
 
 def _polls(results: Results) -> Plate:
     figure, (axes,) = figures.panels(figsize=(5.2, 3.5))
-    figures.trend(axes, results, "rounds", "n_users", "rounds until within 0.05 of x*", 0)
+    figures.trend(axes, results, "rounds", "n_users", f"rounds until within {NEAR} of x*", 0)
     figures.trend(axes, results, "intervals", "n_users", "price intervals below x*", 1)
     _by_size(axes, results.levels("n_users"), "Count")
     figures.legend(figure)
@@ -75,7 +77,7 @@ def _readings(results: Results) -> Plate:
     figure, (axes,) = figures.panels(figsize=(5.2, 3.7))
     for k, (reading, label) in enumerate(_READINGS.items()):
         _curve(axes, results.where(reading=reading), "price", label, k, "Top price")
-    _level(axes, results.values("intervals", reading="per_price").mean() / 100, "x*", "--")
+    _level(axes, results.values("intervals", reading="per_price").mean() / TICKS, "x*", "--")
     figures.legend(figure, 2)
     return Plate(figure, "Three readings of the test by which SPA slides down.")
 

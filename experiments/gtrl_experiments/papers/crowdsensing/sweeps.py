@@ -3,10 +3,10 @@
 from typing import Any
 
 from gtrl_agents.crowdsensing import READINGS
+from gtrl_experiments.papers.crowdsensing import measures
 from gtrl_experiments.study import Scale
 
 SERVERS = ["optimal", "best_linear", "linear_price", "spa", "bisection", "fixed", "random"]
-_MEASURES = f"{__package__}.measures"
 
 
 def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
@@ -14,7 +14,11 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
     many = scale(200, 5)
 
     def measured(measure: str, seeds: int, policy: str, **keys: Any) -> dict[str, Any]:
-        common = {"game": "crowdsensing", "episodes": 0, "measure": f"{_MEASURES}:{measure}"}
+        common = {
+            "game": "crowdsensing",
+            "episodes": 0,
+            "measure": f"{measures.__name__}:{measure}",
+        }
         return {**common, "seeds": seeds, "policy": policy, **keys}
 
     def sliding(measure: str, **keys: Any) -> dict[str, Any]:
@@ -36,7 +40,10 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
             variants={
                 "uniform": {},
                 "gaussian": {"set": {"cost_distribution": "gaussian"}},
-                "tempted": {"set": {"fake_gain": 1.5}, "measure": f"{_MEASURES}:convergence"},
+                "tempted": {
+                    "set": {"fake_gain": 1.5},
+                    "measure": f"{measures.__name__}:convergence",
+                },
                 "bisection": {"policy": "bisection"},
             },
         ),

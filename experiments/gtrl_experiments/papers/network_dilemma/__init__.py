@@ -1,8 +1,9 @@
 """SARSA in the prisoner's dilemma on networks."""
 
-from gtrl_experiments.papers.network_dilemma.claims import claims, policy_table
+from gtrl_experiments.papers.network_dilemma.claims import claims
 from gtrl_experiments.papers.network_dilemma.plates import plates
 from gtrl_experiments.papers.network_dilemma.sweeps import sweeps
+from gtrl_experiments.papers.network_dilemma.table import policy_table
 from gtrl_experiments.study import Study
 
 STUDY = Study(

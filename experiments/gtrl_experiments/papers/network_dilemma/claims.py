@@ -1,4 +1,4 @@
-"""The paper's claims with their tests, and the table of policies."""
+"""The paper's claims, each with its test."""
 
 from collections.abc import Callable, Iterable
 from itertools import combinations
@@ -18,7 +18,7 @@ from gtrl_experiments.papers.network_dilemma.sweeps import (
     TIES,
 )
 from gtrl_experiments.results import Results
-from gtrl_experiments.study import Claim, Data, exceeds, markdown_table, matches, show
+from gtrl_experiments.study import Claim, Data, exceeds, matches, show
 
 #: The other readings of ES, as conditions. The second is only named where the first fails.
 READINGS = {TIES: "with C ties", NO_TOSS: "with C ties and no toss"}
@@ -54,7 +54,7 @@ def _high_cooperation(data: Data) -> Claim:
             f"C ties with a state of both own action and c: {show(recalling, 3)}. "
             f"One table for 100 nodes: {show(shared, 3)}"
         ),
-        test="cooperation exceeds 0.9",
+        test="Cooperation exceeds 0.9",
         holds=exceeds(level(runs, ES), 0.9),
         conditions={
             **_under_readings(lambda label: exceeds(level(runs, label), 0.9)),
@@ -87,7 +87,7 @@ def _coincidence(data: Data) -> Claim:
             f"{_listed(LEARNERS, lambda label: level(runs, label))}. "
             "This ε confines any ε-greedy policy to between 0.4 and 0.6"
         ),
-        test="every pair is within 0.05",
+        test="Every pair is within 0.05",
         holds=all(
             matches(level(runs, a), level(runs, b), 0.05) for a, b in combinations(LEARNERS, 2)
         ),
@@ -108,7 +108,7 @@ def _collapse(data: Data) -> Claim:
         source="Figs. 1, 3",
         says="Under imitation, cooperation dies out once b passes 1.1",
         measured=f"{at(1.05)}. {at(1.2)}",
-        test="cooperation exceeds 0.05 at b = 1.05, and is below it at every b above 1.1",
+        test="Cooperation exceeds 0.05 at b = 1.05, and is below it at every b above 1.1",
         holds=collapses(BEST),
         conditions={"under proportional imitation, not the stated rule": collapses(PROPORTIONAL)},
     )
@@ -132,7 +132,7 @@ def _learning_wins(data: Data) -> Claim:
         source="Fig. 2",
         says="Learning raises cooperation above imitation on all four networks",
         measured=f"ES less imitation: {leads(ES)}. With C ties and no toss: {leads(NO_TOSS)}",
-        test="each learner exceeds imitation of the best on each network",
+        test="Each learner exceeds imitation of the best on each network",
         holds=wins(runs, LEARNERS),
         conditions={
             **{f"for ES {how}": True for how in _under_readings(lambda label: wins(runs, [label]))},
@@ -162,7 +162,7 @@ def _effect(source: str, says: str, runs: Results, name: str, start: float, end:
         source=source,
         says=says,
         measured=f"Change from {name} = {start:g} to {end:g}. {changes}",
-        test="the change is positive for ES, BS and MS",
+        test="The change is positive for ES, BS and MS",
         holds=len(usual) == len(LEARNERS),
         conditions=conditions,
     )
@@ -226,32 +226,3 @@ def claims(data: Data) -> list[Claim]:
         _best_theta(data),
         *_payoffs(data),
     ]
-
-
-def policy_table(data: Data) -> str:
-    everyone, alone = data["policies"], data["policies_alone"]
-    rows = [
-        [
-            f"`{policy}`",
-            show(everyone.values("cooperation", policy=policy), 3),
-            show(everyone.values("return", policy=policy)),
-            show(everyone.values("regret", policy=policy)),
-            show(alone.values("return", policy=policy)) if policy in alone.levels("policy") else "",
-        ]
-        for policy in everyone.levels("policy")
-    ]
-    header = ["Policy", "Cooperation", "Return", "Regret", "Return as `node_0` alone"]
-    nowak_may = level(data["nowak_may"], BEST, b=1.9, self_interaction=True)
-    ba, ring = (
-        level(data["santos_pacheco"], PROPORTIONAL, network=n, b=1.5) for n in ("ba", "ring")
-    )
-    return (
-        f"{markdown_table(header, rows)}\n\n"
-        f"Means over {len(everyone.levels('seed'))} seeds with 95% intervals, in the default game. "
-        "Learners train for 1,100 rounds and then play greedily. In the first three columns the "
-        "policy plays every node, and regret is against all cooperating. In the last it plays one "
-        "node among `conditional` ones.\n\n"
-        f"In Nowak and May's setting the share of cooperators is {show(nowak_may, 4)}; they report "
-        f"0.318. In Santos and Pacheco's, at b = 1.5, it is {show(ba, 2)} on scale-free networks "
-        f"and {show(ring, 2)} on the ring.\n"
-    )

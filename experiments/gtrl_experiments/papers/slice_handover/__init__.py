@@ -1,8 +1,9 @@
-"""Reproduces Qin, Zhao and Feng's experiments on slice handover."""
+"""Qin, Zhao and Feng: distributed Q-learning for handover among network slices."""
 
 from gtrl_experiments.papers.slice_handover.claims import claims
-from gtrl_experiments.papers.slice_handover.plates import plates, policy_table
+from gtrl_experiments.papers.slice_handover.plates import plates
 from gtrl_experiments.papers.slice_handover.sweeps import sweeps
+from gtrl_experiments.papers.slice_handover.table import policy_table
 from gtrl_experiments.study import Study
 
 STUDY = Study(

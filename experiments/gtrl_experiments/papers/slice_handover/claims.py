@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
+from gtrl_experiments.papers.slice_handover.measures import PAPER_ALPHA, PAPER_STEPS
 from gtrl_experiments.papers.slice_handover.sweeps import (
     BASELINES,
     BW,
@@ -15,11 +16,10 @@ from gtrl_experiments.papers.slice_handover.sweeps import (
     LONG_Q,
     MYOPIC_Q,
     OPTIMUM,
-    PAPER_ALPHA,
     PAPER_Q,
-    PAPER_STEPS,
     RSS,
     SAW,
+    training_steps,
 )
 from gtrl_experiments.results import Results
 from gtrl_experiments.study import Claim, Data, exceeds, matches, show
@@ -68,7 +68,7 @@ def _best(runs: Results, settings: Results) -> Claim:
         key=lambda pair: settings.values("return", gamma=pair[0], rate_unit=pair[1])[:half].mean(),
     )
     tuned = settings.where(gamma=gamma, rate_unit=unit)
-    (long,) = runs.where(label=LONG_Q).levels("train_steps")
+    long = training_steps(runs, LONG_Q)
     longer = {
         f"after {long:,} rounds": LONG_Q,
         f"after {long:,} rounds with γ = 0.5": MYOPIC_Q,

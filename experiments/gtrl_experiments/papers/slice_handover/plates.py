@@ -1,17 +1,16 @@
-"""The paper's figures redrawn from our runs, and the table of policies."""
+"""The paper's figures redrawn from our runs."""
 
 from gtrl_experiments import figures
+from gtrl_experiments.papers.slice_handover.measures import PAPER_ALPHA, PAPER_STEPS
 from gtrl_experiments.papers.slice_handover.sweeps import (
     BASELINES,
-    FIXED,
     MYOPIC_Q,
     OPTIMUM,
-    PAPER_ALPHA,
     PAPER_Q,
-    PAPER_STEPS,
+    training_steps,
 )
 from gtrl_experiments.results import Results
-from gtrl_experiments.study import Data, Plate, markdown_table, show
+from gtrl_experiments.study import Data, Plate
 
 #: The policies of the paper's comparisons, in the order of their colours.
 COMPARED = (PAPER_Q, *BASELINES, MYOPIC_Q, OPTIMUM)
@@ -28,14 +27,10 @@ def plates(data: Data) -> dict[str, Plate]:
     }
 
 
-def _steps(runs: Results, label: str) -> int:
-    return runs.where(label=label).levels("train_steps")[0] or 0
-
-
 def _training(runs: Results) -> str:
     return (
-        f"Q is distributed Q after {_steps(runs, PAPER_Q):,} rounds of training; "
-        f"“long” is {_steps(runs, MYOPIC_Q):,}."
+        f"Q is distributed Q after {training_steps(runs, PAPER_Q):,} rounds of training; "
+        f"“long” is {training_steps(runs, MYOPIC_Q):,}."
     )
 
 
@@ -127,37 +122,3 @@ def _joint(runs: Results) -> Plate:
         panel.xaxis.set_major_formatter("{x:,.0f}")
     figures.legend(figure)
     return Plate(figure, "§3.3: joint against distributed Q on the small preset.")
-
-
-def policy_table(data: Data) -> str:
-    def table(runs: Results, best: str) -> str:
-        rows = []
-        for label in runs.levels("label"):
-            own = runs.where(label=label)
-            earned, regret = own.values("return"), own.values("regret")
-            rows.append(
-                [
-                    label,
-                    f"`{own.levels('policy')[0]}`",
-                    f"{steps:,}" if (steps := _steps(runs, label)) else "",
-                    show(earned),
-                    f"{earned.sum() / (earned + regret).sum():.1%}",
-                    show(regret),
-                    show(own.values("throughput")),
-                    show(own.values("handovers"), 1),
-                ]
-            )
-        header = "Policy", "Name", "Training", "Return", best, "Regret", "Throughput", "Handovers"
-        return markdown_table(header, rows)
-
-    n_seeds, n_episodes = data["policies"].episodes("return", label=FIXED).shape
-    return "\n\n".join(
-        [
-            f"The default preset, over {n_seeds} seeds of {n_episodes} episodes, with 95% "
-            "intervals. Learners play greedily after the stated rounds of training, and all are "
-            "scored on the team reward.",
-            table(data["policies"], "Of the optimum"),
-            "The large preset, against the upper bound:",
-            table(data["large"], "Of the bound"),
-        ]
-    )

@@ -1,0 +1,61 @@
+"""What the figures need beyond an evaluation: totals by round, and looks at the tables."""
+
+from typing import Any
+
+import numpy as np
+
+import gtrl_agents
+from gtrl_agents import Agent, Curves
+from gtrl_agents.engine import CompiledEngine, Lineup
+from gtrl_envs.core.arrays import Ints
+from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_experiments.runs import Run
+
+#: The rounds after which the paper finds Q converged, and the step size at which it does.
+PAPER_STEPS, PAPER_ALPHA = 20_000, 0.2
+#: Where a learner is examined. The last five are evenly spaced, to show how much it still moves.
+CHECKPOINTS = 1000 * np.array([1, 2, 5, 10, 20, 30, 50, 100, 200, 300, 400, *range(600, 1001, 100)])
+#: The state whose values are followed: user 0 has link 0 to itself, and other offers are 4 to 6.
+WATCHED = np.ravel_multi_index((0, 6, 2, 2, 2), (4, 7, 7, 7, 7))
+
+
+def running_totals(run: Run, game: Any, policy: Agent) -> dict[str, Any]:
+    """Totals after each round of the evaluation's own episodes."""
+    engine = CompiledEngine(Lineup.of([policy], game, None, None), run.episodes, training=False)
+    engine.tally.window = 1
+    engine.seed(derive_seeds(run.seed, run.episodes, Purpose.EVALUATION))
+    engine.run(game.max_cycles, 1)
+    curves = Curves.of(engine.tally)
+    totals = {f"total_{name}": means.mean(axis=0).cumsum() for name, means in curves.means.items()}
+    return {"episode_round": curves.steps, **totals}
+
+
+def long_training(
+    run: Run, game: Any, policy: Agent, checkpoints: Ints = CHECKPOINTS
+) -> dict[str, Any]:
+    """Train in stages. After each, play the same episodes greedily and read the tables."""
+    rows = []
+    for steps in checkpoints:
+        curves = gtrl_agents.train(policy, game, steps - policy.steps, window=steps)
+        greedy = gtrl_agents.evaluate(policy, game, run.episodes, run.seed, regret=False)
+        q = policy.tables["q"][0]
+        rows.append(
+            {
+                "step": steps,
+                "training_reward": curves["reward"].item(),
+                "greedy_return": greedy["return"].mean(),
+                "summed_values": q.max(axis=-1).sum(),
+                **{f"q_{action}": value for action, value in enumerate(q[0, WATCHED])},
+            }
+        )
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def short_training(run: Run, game: Any, policy: Agent) -> dict[str, Any]:
+    return long_training(run, game, policy, np.array([PAPER_STEPS, 2 * PAPER_STEPS]))
+
+
+def table_size(run: Run, game: Any, policy: Agent) -> dict[str, Any]:
+    """The action values of all states that training visited."""
+    q = policy.tables["q"]
+    return {"table_size": np.count_nonzero(q.any(axis=-1)) * q.shape[-1]}
