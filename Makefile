@@ -5,7 +5,7 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 .PHONY: demo test lint test-ecosystem bench docs claims ppo
 
 demo: .venv/made  ## Watch a pursuit; with no display, record one
-	$(BIN)/gtrl watch pursuit
+	$(BIN)/gtrl watch pursuit --seed 9
 
 test: .venv/has-test
 	$(BIN)/pytest -n 2

@@ -36,11 +36,15 @@ class Lineup:
         first = players[0]
         control = control or getattr(first, "control", None)
         stage = Stage.of(env, control, getattr(first, "state_index", None))
-        seats = []
+        seats: list[tuple[str, Ints, Any]] = []
         for policy in players:
             own = control if policy is first else getattr(policy, "control", None)
             role = getattr(policy, "role", None)
-            seats.append((*stage.seat(own or (role if role in stage.game.roles else None)), policy))
+            if role not in stage.game.roles:  # a Python policy takes the first role that is left
+                role = next(
+                    (r for r in stage.exposed if seats and all(r != s[0] for s in seats)), None
+                )
+            seats.append((*stage.seat(own or role), policy))
         if len({role for role, _, _ in seats}) < len(seats):
             raise ValueError("policies that train together must play different roles")
         if opponent is None and stage.view is not None:

@@ -74,6 +74,7 @@ class StepwiseEngine:
             for participant in self.participants:
                 if participant.due(env.agents):
                     actions |= participant.act(obs, infos)
+            round_before = self.world.t[0]
             obs, rewards, terminations, truncations, infos = env.step(actions)
             actions = {}
             for name, reward in rewards.items():
@@ -86,7 +87,7 @@ class StepwiseEngine:
                         participant.see(obs, infos, paid, *ends)
             if isinstance(env, _Single):
                 yield env.reward, not env.agents
-            elif not env.agents or self.world.phase[0] == 0:
+            elif self.view is None or self.world.t[0] > round_before:
                 yield self._counted(rewards), not env.agents
 
     def _counted(self, rewards: Mapping[Any, float]) -> float:

@@ -55,6 +55,7 @@ class Tally(Player):
 
     def setup(self, seat: Seat, params: Any) -> None:
         self.window = 2**62
+        seat.world.measured = True
         size = len(self), METRICS + len(seat.game.metrics), max(4096 // len(self), 16)
         self.episodes, self.windows = Ledger(*size), Ledger(*size)
 
@@ -77,7 +78,6 @@ class Tally(Player):
 
     @inlined
     def record(self, world: Any, reward: float, over: bool) -> None:
-        world.measure()
         self.episodes.add(reward, world.metrics, over)
         self.windows.add(reward, world.metrics, self.windows.sums[ROUNDS] + 1 >= self.window)
 

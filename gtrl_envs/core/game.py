@@ -112,6 +112,7 @@ class World(Struct):
         self.truncated = self.each(dtype=bool)
         self.state = self.each(width(game.state_space), np.dtype(game.state_space.dtype))
         self.metrics = self.each(len(game.metrics))
+        self.measured = False  # whether anyone reads them
 
     def team(self, role: str, /, **infos: Any) -> Team:
         """Make a role's arrays. `infos` gives dtypes, such as `float` or `(float, 4)`."""

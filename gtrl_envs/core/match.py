@@ -91,6 +91,8 @@ def drive(matches: Match, order: int, start: int, stop: int) -> int:
                 world.step()
                 _tick(match)
             world.observe()
+            if world.measured and world.phase == 0 and world.t > 0:
+                world.measure()
             cast.notice(world)
             due = not (match.stops[world.phase] or _is_over(world))
         n_over += _is_over(world)

@@ -59,7 +59,13 @@ class Simulation(Transient):
         return self.ports[role]
 
     def assign(
-        self, role: str, agents: Ints, policy: Any, interface: Interface = PLAIN, *, training: bool = False
+        self,
+        role: str,
+        agents: Ints,
+        policy: Any,
+        interface: Interface = PLAIN,
+        *,
+        training: bool = False,
     ) -> Player:
         """Have a built-in or a Python policy play these agents."""
         self.taken[role] = agents

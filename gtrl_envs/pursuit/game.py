@@ -28,6 +28,7 @@ class Pursuit(Game[PursuitConfig]):
     name = "pursuit"
     Config = PursuitConfig
     control = "pursuer"
+    render_fps = 20
     scripted: ClassVar[Mapping[str, Mapping[str, type[Player]]]] = {
         "pursuer": {"random": Wander, "greedy": Greedy, "som": Som, "mixed": Mixed},
         "evader": {"gap": Gap, "flee": Flee, "still": Still},

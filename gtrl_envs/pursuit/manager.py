@@ -5,8 +5,8 @@ from typing import Any
 
 from gtrl_envs.core.compiler import inlined, kernel
 
-ASSIGNMENTS = ("auction", "nearest", "random")
-AUCTION, NEAREST, RANDOM = range(3)
+ASSIGNMENTS = ("auction", "nearest")
+AUCTION, NEAREST = range(2)
 TEAM = 3  # the pursuers that a capture in the open needs
 PERIOD = 20  # steps between auctions
 IDLE = -1
@@ -57,8 +57,6 @@ def bid(arena: Any, p: int, e: int) -> float:
     cost = arena.distance[p, arena.n_pursuers + e]
     if cost > arena.energy[p]:
         return -math.inf
-    if arena.assignment == RANDOM:
-        return float(arena.chance.uniform())
     return float(arena.task_worth[p, e] - cost)
 
 

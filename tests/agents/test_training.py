@@ -194,3 +194,25 @@ def test_a_preset_applies_to_a_game_object():
     game = gtrl_envs.make_game("pursuit", n_pursuers=4)
     config = gtrl_envs.make_game(game, preset="hard").config
     assert (config.evader_speed, config.n_pursuers) == (1.75, 4)
+
+
+@pytest.mark.parametrize("api", ["parallel", "aec"])
+def test_a_wrapped_follower_is_counted_round_by_round(api):
+    env = pettingzoo.make(
+        api, "gtrl/Crowdsensing-v0", control="user", opponent="random", max_cycles=6
+    )
+    agent, wrapped = (
+        make("best_response", env),
+        (BaseWrapper if api == "aec" else BaseParallelWrapper)(env),
+    )
+    plain, stepwise = (evaluate(agent, each, 2, regret=False).episodes for each in (env, wrapped))
+    assert plain.keys() == stepwise.keys()
+    assert_allclose(list(stepwise.values()), list(plain.values()))
+
+
+def test_two_python_policies_take_a_role_each():
+    shapes = {}
+    players = [lambda obs, k=k: shapes.update({k: obs.shape}) or obs[..., 0] * 0 for k in range(2)]
+    train(players, "anti_jamming", 2)
+    roles = gtrl_envs.make_game("anti_jamming").roles.values()
+    assert [shapes[k][2:] for k in range(2)] == [role.observation_space.shape for role in roles]

@@ -272,7 +272,7 @@ def test_bad_positions_leave_the_episode_alone(bad):
             "continuous_actions": st.booleans(),
             "speed_levels": st.integers(1, 4),
             "sensor_range": st.none() | st.floats(1e-9, 1e4),
-            "assignment": st.sampled_from(["auction", "nearest", "random"]),
+            "assignment": st.sampled_from(["auction", "nearest"]),
             "energy": st.none() | st.floats(0, 1000),
             "max_cycles": st.integers(1, 25),
         }
