@@ -92,14 +92,9 @@ def _lesser(builder: Any, x: Any, y: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", y, x), y, x)
 
 
-def _fusable(name: str) -> Callable[..., Any]:
-    """Float32 may fuse a product with a sum. Float64 gives the same bits as scalar code."""
-    return lambda b, x, y: getattr(b, name)(x, y, flags=["contract"] * (x.type.count > WIDTH))
-
-
-_teach(operator.add, _fusable("fadd"))
-_teach(operator.sub, _fusable("fsub"))
-_teach(operator.mul, _fusable("fmul"))
+_teach(operator.add, ir.IRBuilder.fadd)
+_teach(operator.sub, ir.IRBuilder.fsub)
+_teach(operator.mul, ir.IRBuilder.fmul)
 _teach(operator.truediv, ir.IRBuilder.fdiv)
 _teach(operator.neg, ir.IRBuilder.fneg)
 _teach(operator.and_, ir.IRBuilder.and_)

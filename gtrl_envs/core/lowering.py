@@ -44,6 +44,8 @@ class Slot(NamedTuple):
     item: Any  # a Numba number type, or a StructType
     ndim: int = 0
     per_world: bool = False
+    #: The lengths of a row, or a `Size`'s value, where they are compiled in as constants.
+    known: tuple[int | None, ...] = ()
 
     @property
     def n_words(self) -> int:
@@ -166,6 +168,11 @@ def _locate(context: Any, builder: Any, struct: StructType, value: Any, name: st
         head = builder.add(head, builder.mul(shape.pop(0), reference.world))
     for length in shape:  # which spares indices derived from it the test for being negative
         length.set_metadata("range", builder.module.add_metadata([_WORD(0), _WORD(2**40)]))
+    known = struct.slots[name].known
+    if known and not shape:
+        head = _WORD(known[0])
+    elif known:
+        shape = [length if n is None else _WORD(n) for length, n in zip(shape, known, strict=True)]
     return head, shape, reference.world
 
 

@@ -29,7 +29,9 @@ PLAIN = Interface()
 class Simulation(Transient):
     """Some worlds of one game. Seat every agent with `expose`, `assign` and `fill`, then play."""
 
-    def __init__(self, game: Game[Any], n_worlds: int = 1, threads: int = 1) -> None:
+    def __init__(
+        self, game: Game[Any], n_worlds: int = 1, threads: int = 1, *, specialised: bool = False
+    ) -> None:
         n_worlds = count("num_envs", n_worlds, MAX_WORLDS)
         self.threads = min(count("threads", threads, MAX_THREADS), n_worlds)
         if n_worlds > 1:
@@ -39,6 +41,10 @@ class Simulation(Transient):
         self.game = game
         self.n_worlds = n_worlds
         self.world: World = game.make_world(n_worlds)
+        self.specialised = specialised
+        if specialised:
+            for _, struct in self.world.walk():
+                struct.specialise()
         self.ports: dict[str, Port] = {}
         self.players: list[Player] = []
         self.scripts: list[Script] = []
@@ -85,6 +91,8 @@ class Simulation(Transient):
             self.world.opponents[role] = policy
             self.assign(role, agents, policy)
         self.players += watchers
+        for player in self.players if self.specialised else ():
+            player.specialise()
         self.deciders: list[Script | Player] = [*self.scripts]
         self.deciders += [player for player in self.players if player.interpreted]
         #: The phases before which `step` returns: the caller's, or else the round's first.

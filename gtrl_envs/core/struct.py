@@ -24,12 +24,18 @@ from gtrl_envs.core.compiler import is_kernel, note_source
 from gtrl_envs.core.lowering import Slot, StructType, expose_method
 
 MAX_BYTES = 16 * 2**30
+#: Longer loops gain nothing from a constant length, so all such lengths share their code.
+MAX_KNOWN = 128
 
 
 class PerWorld(NamedTuple):
     """Marks an array whose first axis is the world. A single row serves every world."""
 
     rows: Array
+
+
+class Size(int):
+    """Marks a count that never changes, which a specialised struct may compile in."""
 
 
 def check_size(what: str, n_bytes: float) -> None:
@@ -66,6 +72,7 @@ class Struct(Transient):
             if is_kernel(member):
                 expose_method(name)
 
+    _specialised = False
     _per_world: set[str]
     _fields: list[str]
 
@@ -114,12 +121,19 @@ class Struct(Transient):
             if isinstance(child := vars(self)[name], Struct):
                 yield from child.walk(f"{path}{name}.")
 
+    def specialise(self) -> None:
+        """Compile for these very row lengths and `Size`s: quicker code, but anew for each size."""
+        vars(self)["_specialised"] = True
+
     def _slot(self, name: str, value: Any) -> Slot:
         if isinstance(value, Struct):
             return Slot(value._numba_type)
         per_world = name in self._per_world
         array = np.asarray(value) if isinstance(value, np.ndarray) else _as_word(value)
-        return Slot(numba.from_dtype(array.dtype), array.ndim - per_world, per_world)
+        sizes = array.shape[1:] if per_world else (int(value),) if isinstance(value, Size) else ()
+        known = tuple(n if n <= MAX_KNOWN else None for n in sizes) if self._specialised else ()
+        item = numba.from_dtype(array.dtype)
+        return Slot(item, array.ndim - per_world, per_world, known if any(known) else ())
 
     def _pack(self) -> list[int]:
         """The words that `gtrl_envs.core.lowering` reads, in the order it documents."""

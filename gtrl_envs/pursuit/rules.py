@@ -13,7 +13,7 @@ from gtrl_envs.core.compiler import inlined, kernel, natural
 from gtrl_envs.core.config import table
 from gtrl_envs.core.game import Team, World
 from gtrl_envs.core.lanes import scratch
-from gtrl_envs.core.struct import PerWorld
+from gtrl_envs.core.struct import PerWorld, Size
 from gtrl_envs.pursuit.capture import is_captured, survey, weigh_teams
 from gtrl_envs.pursuit.geometry import (
     BODY,
@@ -67,7 +67,7 @@ class Arena(World):
         self.team_size = self.each(evaders, int)
 
     def _take_parameters(self, config: Any, terrain: Terrain) -> None:
-        self.n_pursuers, self.n_evaders = config.n_pursuers, config.n_evaders
+        self.n_pursuers, self.n_evaders = Size(config.n_pursuers), Size(config.n_evaders)
         self.size, self.escape_length = config.arena_size, config.escape_length
         self.pursuer_step, self.evader_step = config.pursuer_step, config.evader_step
         self.longest_step = max(self.pursuer_step, self.evader_step)

@@ -11,7 +11,7 @@ from gtrl_envs.core import casting
 from gtrl_envs.core.arrays import Array, Ints
 from gtrl_envs.core.config import MAX_CYCLES, count
 from gtrl_envs.core.port import Interface, Port, states
-from gtrl_envs.core.simulation import Simulation
+from gtrl_envs.core.simulation import MAX_WORLDS, Simulation
 from gtrl_envs.core.streams import check_seed
 from gtrl_envs.core.struct import Transient
 from gtrl_envs.errors import unknown
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from gtrl_envs.drawing.screen import Screen
 
 RENDER_MODES = ["human", "rgb_array"]
+#: From this many worlds, compiling for the game's exact sizes repays its few seconds.
+MANY_WORLDS = 256
 EPISODE_OVER = "the episode is over: call reset() before step()"
 
 
@@ -64,7 +66,8 @@ class View(Transient):
             "render_modes": list(RENDER_MODES),
             "render_fps": self.game.render_fps,
         }
-        self.simulation = Simulation(self.game, num_envs, threads)
+        many = count("num_envs", num_envs, MAX_WORLDS) >= MANY_WORLDS
+        self.simulation = Simulation(self.game, num_envs, threads, specialised=many)
         if self.central:
             roster = casting.controlled(self.game, control)
         else:

@@ -60,6 +60,21 @@ def test_batch_follows_parallel_across_episodes(env_id, threads):
             expected, _ = single.reset()
 
 
+def test_a_large_batch_compiled_for_its_sizes_follows_a_small_one(env_id):
+    control = gtrl_envs.make_game(env_id).control
+    small, large = (
+        gtrl_envs.make_batch(env_id, n, control=control, max_cycles=20) for n in (8, 256)
+    )
+    assert large.simulation.specialised != small.simulation.specialised
+    small.reset(seed=0)
+    large.reset(seed=0)
+    large, rng, (role,) = copy.deepcopy(large), np.random.default_rng(0), small.roles
+    for _ in range(30):
+        actions = draw(small.action_space(role), rng, 256, small.n_agents(role))
+        few, many = small.step({role: actions[:8]}), large.step({role: actions})
+        assert_equal([few[0][role], few[1][role]], [many[0][role][:8], many[1][role][:8]])
+
+
 def test_gymnasium_follows_parallel_with_the_same_opponent(env_id):
     game = gtrl_envs.make_game(env_id)
     for control in [game.control, *game.roles]:
