@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import flatdim
 
 from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.port import numeric
@@ -127,8 +128,9 @@ class GameVecEnv(CentralView, VecEnv):
         setattr(self, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        """Call a method that returns one row a world or a slot, such as `state`."""
-        rows = getattr(self, method_name)(*args, **kwargs)
+        """Call a method once. `state` and `action_masks` are shared out among the slots."""
+        result = getattr(self, method_name)(*args, **kwargs)
+        rows = result if method_name in ("state", "action_masks") else [result]
         return [rows[slot * len(rows) // self.num_envs] for slot in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
@@ -140,7 +142,10 @@ class GameVecEnv(CentralView, VecEnv):
 
     def action_masks(self) -> Array:
         """One row a slot, as sb3-contrib's MaskablePPO asks."""
-        return self.port.agent_infos()["action_mask"].astype(bool).reshape(self.num_envs, -1)
+        masks = self.port.agent_infos().get("action_mask")
+        if masks is None:
+            return np.ones((self.num_envs, flatdim(self.action_space)), bool)
+        return masks.astype(bool).reshape(self.num_envs, -1)
 
 
 def make_vec_env(game: Any, n_envs: int = 1, seed: int | None = None, **options: Any) -> GameVecEnv:

@@ -69,7 +69,9 @@ def evaluate(
     shares = {name for name, how in lineup.stage.game.metrics.items() if how == "sum"}
     summary = {name: _summarise(values, runs, name in shares) for name, values in results.items()}
     alone = ["One episode gives no interval."] * (len(seeds) == 1)
-    return Evaluation(results, summary, reference.notes + alone)
+    unplayed = isinstance(agent, Strategy) and len(agent.seeds) > runs
+    partial = [f"Only the first {runs} runs played: give at least one episode a run."] * unplayed
+    return Evaluation(results, summary, reference.notes + alone + partial)
 
 
 def _summarise(values: Floats, runs: int, may_be_share: bool) -> Interval:

@@ -41,7 +41,7 @@ def digits(space: Space, value: Any = None) -> list[tuple[int, int]]:
 
 
 class _Settings(Config):
-    max_cycles: int = max_cycles(1)
+    max_cycles: int = max_cycles(200)  # a guess, which only sizes the windows of curves
 
 
 class Foreign(Game[_Settings]):

@@ -55,6 +55,8 @@ def load(path: FilePath, env: Any = None, *, state_index: StateIndex | None = No
     stage = None if env is None else Stage.of(env, control, state_index)
     if stage is not None and stage.game.name != header["game"]:
         raise ValueError(f"{path} holds an agent for {header['game']}, not for {stage.game.name}")
+    if stage is not None and isinstance(stage.game, Foreign):
+        stage.game.require_tables()
     game = _game_class(header["game"], stage)
     if header["game_version"] != game.version:
         raise ValueError(f"{path} was made under version {header['game_version']} of {game.name}")

@@ -36,6 +36,8 @@ class Curves:
     episodes: list[dict[str, Floats]]
 
     def __getitem__(self, metric: str) -> Floats:
+        if metric not in self.means:
+            raise KeyError(f"the curves are {list(self.means)}; returns are in `episodes`")
         return self.means[metric]
 
     @classmethod
@@ -74,7 +76,7 @@ def train(
     steps, episodes: the rounds or episodes for each run. By default, the learner's own budget.
     opponent: who plays the other agents, if not `env`'s own opponent.
     seed: picks the worlds, which otherwise follow from the agent's seed.
-    window: the rounds behind each point of the curves. By default, a thousandth of `steps`.
+    window: the rounds behind each point of the curves. By default, a thousandth of the most.
     settle: stop early once no learned value has moved by this much in 10,000 rounds.
     """
     players = list(agent) if isinstance(agent, list | tuple) else [agent]
@@ -101,7 +103,7 @@ def train(
     n_episodes = FOREVER if episodes is None else count("episodes", episodes, MAX_STEPS)
     if settle is not None:
         settle = checked("settle", settle, "a positive number", within("(0, inf)"))
-    usual_window = 1000 if steps is None else max(n_rounds // 1000, 1)
+    usual_window = max(min(n_rounds, n_episodes * lineup.stage.game.max_cycles) // 1000, 1)
     window = usual_window if window is None else count("window", window, MAX_STEPS)
 
     engine = start_training(lineup, seed, threads)
@@ -175,6 +177,9 @@ def _describe(lineup: Lineup, seed: int | None) -> str:
         + ([p.name, p.params.describe(), list(p.seeds)] if isinstance(p, Strategy) else [])
         for role, agents, p in [*lineup.seats, *lineup.opponents]
     ]
+    for entry, (_, _, p) in zip(cast[len(lineup.seats) :], lineup.opponents, strict=True):
+        if isinstance(p, Agent) and p.online:  # the match holds a copy of its tables as they were
+            entry.append(p.steps)
     return json.dumps([game.name, game.version, game.config.describe(), cast, seed], default=int)
 
 

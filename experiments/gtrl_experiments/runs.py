@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import gtrl_agents
-from gtrl_agents import Curves, deep
+from gtrl_agents import Curves
 from gtrl_baselines.catalogue import offered
 from gtrl_envs.core.game import Game
 from gtrl_envs.registry import make_game
@@ -104,7 +104,7 @@ _opponents: dict[str, Any] = {}
 
 def _opponent(run: Run, named: Named) -> Any:
     """Trained once in each process if all seeds share it."""
-    if run.opponent_seed is None:
+    if run.opponent_seed is None or named.kind is None:  # only built-in ones stay unchanged by play
         return named.ready(run.seed)
     key = key_of(
         {"game": named.game.config.describe(), "seed": run.opponent_seed, **named.describe()}
@@ -124,7 +124,7 @@ def execute(run: Run) -> Record:
     series: Record = {"curves": {}, "episodes": {}}
     by_budget = run.steps is None and named.kind is not None and named.kind.budget
     if run.steps or by_budget:
-        own_seed = None if isinstance(policy, gtrl_agents.Agent | deep.Model) else run.seed
+        own_seed = run.seed if named.kind is None else None  # one made by name has the seed already
         curves = learn(policy, game, run.steps, window=_window(run), seed=own_seed, **seating)
         if curves is not None:
             metrics, series["curves"] = _condense(curves, run)

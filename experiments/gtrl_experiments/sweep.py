@@ -186,6 +186,8 @@ class Sweep(Config):
 
     def _grid(self, label: str | None) -> Iterator[Cell]:
         lists = self._lists()
+        for name in {*(self.set or ()), *(name for _, name in self.axes)} & {*(self.seeded or ())}:
+            raise ValueError(f"{name} is seeded, so it cannot also be set or varied")
         for levels in itertools.product(*self.axes.values()):
             chosen: dict[str, Any] = {"set": dict(self.set or {}), "with": dict(self.with_ or {})}
             for (part, name), level in zip(self.axes, levels, strict=True):

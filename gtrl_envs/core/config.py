@@ -75,13 +75,14 @@ def whole(default: int | None, low: int, high: int, doc: str, origin: str = "") 
     return custom(default, allowed, between(low, high), doc, origin)
 
 
-def flag(default: bool, doc: str, origin: str = "") -> Any:
-    def read(value: Any) -> bool:
-        if not isinstance(value, bool | np.bool_):
-            raise TypeError
-        return bool(value)
+def read_flag(value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError
+    return bool(value)
 
-    return custom(default, "true or false", read, doc, origin)
+
+def flag(default: bool, doc: str, origin: str = "") -> Any:
+    return custom(default, "true or false", read_flag, doc, origin)
 
 
 def choice(default: str, options: Sequence[str], doc: str, origin: str = "") -> Any:
@@ -160,7 +161,9 @@ class Config(_Declared):
         given = dict(cls.presets.get(str(preset), {}))
         for name, value in values.items():
             if name not in cls.parameters() and name not in cls.aliases:
-                raise unknown("parameter", name, cls.parameters())
+                raise unknown(
+                    "parameter", name, [*cls.parameters(), *["preset"] * bool(cls.presets)]
+                )
             if cls.aliases.get(name) in values:
                 raise ValueError(f"{name} is another name for {cls.aliases[name]}; give only one")
             given[cls.aliases.get(name, name)] = value

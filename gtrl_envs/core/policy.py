@@ -93,14 +93,19 @@ class PerAgent:
     def reset(self, worlds: Bools) -> None:
         self._starting.update(np.flatnonzero(worlds).tolist())
 
-    def act(self, obs: Array, state: Any = None, info: Any = None) -> Array:
-        actions = []
+    def act(
+        self, obs: Array, worlds: Bools | None = None, state: Any = None, info: Any = None
+    ) -> Array:
+        actions = {}
         for at in np.ndindex(obs.shape[:2]):
-            if at[0] in self._starting:
-                self._call("reset", at, state, info)
-            actions.append(self._call("act", at, state, info, obs[at]))
-        self._starting.clear()
-        return np.reshape(actions, obs.shape[:2] + np.shape(actions[0]))
+            if worlds is None or worlds[at[0]]:
+                if at[0] in self._starting:
+                    self._call("reset", at, state, info)
+                actions[at] = self._call("act", at, state, info, obs[at])
+        self._starting -= {at[0] for at in actions}
+        filler = next(iter(actions.values()))  # for worlds that do not move
+        rows = [actions.get(at, filler) for at in np.ndindex(obs.shape[:2])]
+        return np.reshape(rows, obs.shape[:2] + np.shape(filler))
 
     def update(
         self,

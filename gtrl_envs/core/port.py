@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gtrl_envs.core.arrays import Array, Bools, Ints
+from gtrl_envs.core.arrays import Array, Ints
 from gtrl_envs.core.codec import Codec, Joint
 from gtrl_envs.core.compiler import entry, kernel
 from gtrl_envs.core.game import Space, World, bounds, width
 from gtrl_envs.core.player import Player, Seat
-from gtrl_envs.core.policy import Caller, Extras
 
 
 @dataclass(frozen=True)
@@ -241,37 +240,3 @@ def states(worlds: World, which: Ints | None = None) -> Array:
     which = np.arange(len(worlds)) if which is None else which
     _write_states(worlds, which)
     return np.reshape(worlds.state[which], (len(which), *(worlds.game.state_space.shape or ())))
-
-
-class Script:
-    """Plays a port with a Python policy."""
-
-    def __init__(self, port: Port, policy: Any, *, training: bool = False) -> None:
-        self.port = port
-        self.call = Caller(policy)
-        self.learning = training or self.call.online
-        self.last: tuple[Array, Array] | None = None
-
-    def _extras(self, worlds: Bools) -> Extras:
-        return {
-            "state": lambda: states(self.port.seat.world),
-            "info": lambda: {key: rows.copy() for key, rows in self.port.infos().items()},
-            "worlds": worlds.copy,
-        }
-
-    def decide(self, moving: Bools) -> None:
-        port = self.port
-        if (due := moving & (port.seat.world.phase == port.team.phase)).any():
-            port.put(self.call("act", self._extras(due), port.observations().copy()))
-            if self.learning:
-                played = port.actions.astype(port.action_space.dtype)
-                self.last = port.observations().copy(), played
-
-    def review(self, moved: Bools) -> None:
-        port, world = self.port, self.port.seat.world
-        due = moved & ((world.phase == port.team.phase) | world.terminated | world.truncated)
-        if (first := due & (world.t == 0)).any():
-            self.call("reset", self._extras(first))
-        if self.last is not None and (later := due & (world.t > 0)).any():
-            outcome = port.reward, port.observations(), world.terminated, world.truncated
-            self.call("update", self._extras(later), *self.last, *map(np.copy, outcome))

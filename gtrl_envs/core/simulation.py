@@ -16,7 +16,8 @@ from gtrl_envs.core.config import count
 from gtrl_envs.core.game import Game, World
 from gtrl_envs.core.match import CHECK, NOT_READY, RESET, RUN, STEP, Match, drive
 from gtrl_envs.core.player import Player, Seat, Strategy
-from gtrl_envs.core.port import Interface, Port, Script, open_port
+from gtrl_envs.core.port import Interface, Port, open_port
+from gtrl_envs.core.script import Script
 from gtrl_envs.core.streams import check_seed, derive_seeds
 from gtrl_envs.core.struct import Transient, check_size
 
@@ -125,6 +126,8 @@ class Simulation(Transient):
         mask: Bools | None = None,
     ) -> None:
         """Start new episodes, in all worlds or in those of `mask`."""
+        if options is not None and not isinstance(options, Mapping):
+            raise TypeError(f"options must be a dict, got {options!r}")
         if mask is not None and not self.started and not mask.all():
             raise ResetNeeded("reset all worlds once before resetting some of them")
         try:
@@ -186,6 +189,12 @@ class Simulation(Transient):
                 order, moving = STEP, moving & ~self.over & ~self.pauses[self.world.phase]
                 if not moving.any():
                     return n_over
+        except BaseException:
+            for script in self.scripts:
+                script.port.inbox = script.port.low
+            # A policy that fails in mid-round leaves a round that the caller cannot finish.
+            self.started = bool((self.pauses[self.world.phase] | self.over).all())
+            raise
         finally:
             self.match.selected = True
 

@@ -17,6 +17,8 @@ MARGIN_BANDS = (0, 10, 25, 50, 100)
 class TopPrice(Codec):
     """In slide mode, the state is the top price last posted."""
 
+    reads_world = False
+
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat, int(seat.game.config.ceilings[-1]) + 1)
 
@@ -30,6 +32,8 @@ class Margins(Codec):
 
     Margins, unlike prices, mean the same whatever the user's costs, which each episode redraws.
     """
+
+    reads_world = False
 
     def __init__(self, seat: Seat) -> None:
         radix = [len(MARGIN_BANDS) + 1] * (seat.game.config.n_levels + 1)

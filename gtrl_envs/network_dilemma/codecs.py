@@ -15,6 +15,8 @@ STATES = ("own", "none", "c", "both")
 class Recall(Codec):
     """The node's own action, its count `c` of cooperating partners, both or neither."""
 
+    reads_world = False
+
     def __init__(self, seat: Seat, state: str = "own") -> None:
         recalls_action, recalls_count = state in ("own", "both"), state in ("c", "both")
         n_counts = int(seat.game.degree.max()) + 1 if recalls_count else 1

@@ -16,6 +16,8 @@ NUDGE = 1e-5
 class Moves(Codec):
     """A user's actions, among which staying changes least."""
 
+    reads_world = False
+
     @inlined
     def decode(self, world: Any, i: int, action: int) -> None:
         self.team.action[i, 0] = action

@@ -1,6 +1,8 @@
 """What all views share: construction, rendering and the state."""
 
 import copy
+import inspect
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,13 +11,13 @@ from gymnasium.error import ResetNeeded
 
 from gtrl_envs.core import casting
 from gtrl_envs.core.arrays import Array, Ints
-from gtrl_envs.core.config import MAX_CYCLES, count
+from gtrl_envs.core.config import MAX_CYCLES, checked, count, read_flag
 from gtrl_envs.core.port import Interface, Port, states
 from gtrl_envs.core.simulation import MAX_WORLDS, Simulation
 from gtrl_envs.core.streams import check_seed
 from gtrl_envs.core.struct import Transient
 from gtrl_envs.errors import unknown
-from gtrl_envs.registry import make_game
+from gtrl_envs.registry import game_class, make_game
 
 if TYPE_CHECKING:
     from gtrl_envs.drawing.screen import Screen
@@ -57,6 +59,9 @@ class View(Transient):
     ) -> None:
         if render_mode not in (None, *RENDER_MODES):
             raise unknown("render_mode", render_mode, RENDER_MODES)
+        for name, value in (("tabular", tabular), ("flat_actions", flat_actions)):
+            checked(name, value, "true or false", read_flag)
+        self._check_keywords(game, parameters)
         self.game = make_game(game, **parameters)
         self.control, self.opponent, self.tabular = control, opponent, bool(tabular)
         self.render_mode: str | None = render_mode
@@ -81,6 +86,15 @@ class View(Transient):
         # Freeing one large, untouched block makes glibc keep freed memory for reuse. Otherwise each
         # step's fresh arrays would fault their pages in anew, which doubles a large batch's time.
         np.empty(31 * 2**20, np.uint8)
+
+    def _check_keywords(self, game: Any, parameters: Mapping[str, Any]) -> None:
+        """A slip may be meant for the view as well as for the game."""
+        config = (game_class(game) if isinstance(game, str) else game).Config
+        for name in parameters.keys() - {"preset", *config.parameters(), *config.aliases}:
+            views = [cls for cls in type(self).__mro__ if issubclass(cls, View)]
+            own = [p for cls in views for p in inspect.signature(cls).parameters.values()]
+            keywords = [p.name for p in own if p.default is not p.empty]
+            raise unknown("parameter", name, [*config.parameters(), "preset", *keywords])
 
     @property
     def max_cycles(self) -> int:

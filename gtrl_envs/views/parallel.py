@@ -28,6 +28,8 @@ class ParallelEnv(RosterView, pettingzoo.ParallelEnv):
         if not self.agents:
             self._require_start("step")
             raise ResetNeeded(EPISODE_OVER)
+        if isinstance(actions, dict) and len(actions) > len(self.agents):
+            raise self._stranger(next(name for name in actions if name not in self._nobody))
         for read in self._readers[self.simulation.world.phase.item()]:
             read(actions)
         rewards, terminations, truncations = self._advance()

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from gtrl_envs.core.arrays import Array, Bools
+from gtrl_envs.errors import unknown
 from gtrl_envs.views.base import CentralView, consecutive_seeds
 
 
@@ -25,6 +26,9 @@ class VectorEnv(CentralView, gymnasium.vector.VectorEnv[Any, Any, Any]):
     ) -> None:
         super().__init__(game, num_envs, **options)
         self.num_envs = self.simulation.n_worlds
+        modes = [mode.value for mode in AutoresetMode]
+        if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+            raise unknown("autoreset_mode", autoreset_mode, modes)
         self.autoreset_mode = self.metadata["autoreset_mode"] = AutoresetMode(autoreset_mode)
         self.single_observation_space = self.port.observation_space
         self.single_action_space = self.port.action_space

@@ -126,3 +126,24 @@ def test_frames_are_fresh_and_show_change(env_id):
     assert_equal(first, kept)
     env.close()
     env.close()
+
+
+def test_a_slip_in_a_views_own_keyword_gets_its_nearest_name():
+    with pytest.raises(ValueError, match="did you mean 'opponent'"):
+        gym.make("gtrl/Pursuit-v0", oponent="gap")
+    with pytest.raises(ValueError, match="did you mean 'num_envs'"):
+        gtrl_envs.make_batch("pursuit", n_envs=2)
+
+
+@pytest.mark.parametrize("game", ["NetworkDilemma", "Crowdsensing"])
+def test_an_opponents_bad_action_does_not_outlast_a_reset(game):
+    moves = iter([99])
+    env = gym.make(f"gtrl/{game}-v0", opponent=lambda obs: np.full(obs.shape[:2], next(moves, 0)))
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="got 99"):
+        env.step(env.action_space.sample())
+    if env.unwrapped.game.n_phases > 1:  # the leader's move has been made
+        with pytest.raises(ResetNeeded):
+            env.step(env.action_space.sample())
+    env.reset()
+    assert np.isfinite(env.step(env.action_space.sample())[1])

@@ -5,6 +5,7 @@ import math
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
+from typing import Any
 
 import gtrl_agents
 from gtrl_agents import Evaluation, Interval
@@ -17,12 +18,12 @@ def _evaluate_all(arguments: Namespace) -> dict[str, Evaluation]:
     game, seed = game_of(arguments), arguments.seed
     episodes = count("--episodes", arguments.episodes, MAX_EPISODES)
     policies = policies_of(arguments, game, arguments.policy)
-    opponents = {
-        control: opponent_of(arguments, p)
-        for control, p in {p.control: p for p in policies}.items()
-    }
+    opponents: dict[str, Any] = {}
     results: dict[str, Evaluation] = {}
     for named in policies:
+        # Only a built-in opponent is sure to be unchanged by the last policy's episodes.
+        if not isinstance(opponents.get(named.control), gtrl_agents.Agent):
+            opponents[named.control] = opponent_of(arguments, named)
         opponent = opponents[named.control]
         policy = named.ready(seed, opponent, progress=True)
         results[named.text] = gtrl_agents.evaluate(

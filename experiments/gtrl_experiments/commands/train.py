@@ -21,7 +21,9 @@ def run(arguments: Namespace) -> None:
     _check_target(arguments.out)
     policy = named.make(arguments.seed)
     if not (isinstance(policy, deep.Model) or getattr(policy, "learns", False)):
-        raise ValueError(f"{named.text} is not a learner that gtrl can train and save")
+        raise ValueError(
+            f"{named.text} keeps nothing between episodes, so is not a learner: just evaluate it"
+        )
     if not arguments.parameters and arguments.opponent is None:
         _check_resumption(policy, game)
     opponent = opponent_of(arguments, named)
