@@ -28,10 +28,11 @@ class Duel(NamedTuple):
     @property
     def environment(self) -> str:
         """A peer with no requirements of its own shares those of Farama's packages."""
-        return self.peer if (REQUIREMENTS / f"{self.peer}.txt").exists() else "farama"
+        name = self.peer.partition("_")[0]
+        return name if (REQUIREMENTS / f"{name}.txt").exists() else "farama"
 
 
-MPE = "mpe2 simple_tag"
+MPE, K_STEP = "mpe2 simple_tag", "Jamming, training SARSA(λ)"
 DUELS = [
     Duel("Pursuit, parallel", MPE, 40, "pursuit_parallel", "mpe_parallel"),
     Duel("Pursuit, AEC", MPE, 15, "pursuit_aec", "mpe_aec"),
@@ -42,9 +43,8 @@ DUELS = [
     Duel("Crowdsensing, gym.make", "CartPole", 0.8, "crowdsensing_gymnasium", "cartpole"),
     Duel("Dilemma, parallel", "a do-nothing env", 0.5, "dilemma_parallel", "do_nothing"),
     Duel("Dilemma, training SARSA", "EGTtools", 30, "dilemma_training", "egttools", "updates"),
-    Duel(
-        "Jamming, training SARSA(λ)", "MushroomRL", 200, "jamming_training", "mushroom", "updates"
-    ),
+    Duel(K_STEP, "MushroomRL, an MDP", 200, "jamming_training", "mushroom_mdp", "updates"),
+    Duel(K_STEP, "MushroomRL, a grid", 200, "jamming_training", "mushroom_grid", "updates"),
     Duel("Handover, training Q", "OpenSpiel", 200, "handover_training", "openspiel", "updates"),
 ]
 PPO = Duel("PPO on pursuit", MPE, 0.15, "pursuit_ppo_share", "mpe_ppo_share")

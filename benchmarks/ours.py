@@ -20,7 +20,8 @@ def draws(space: gym.Space, *leading: int) -> Any:
     """An endless supply of arrays of actions."""
     many = gym.vector.utils.batch_space(space, int(np.prod(leading)))
     many.seed(0)
-    return itertools.cycle([many.sample().reshape(*leading, *space.shape) for _ in range(8)])
+    n = np.clip(2**18 // np.prod(many.shape), 4, loops.DRAWS)  # about 2 MB of them
+    return itertools.cycle([many.sample().reshape(*leading, *space.shape) for _ in range(n)])
 
 
 def parallel(game: str, **parameters: Any) -> Work:

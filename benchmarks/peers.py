@@ -136,15 +136,12 @@ def egttools() -> Work:
     return work
 
 
-def mushroom() -> Work:
-    """A grid world whose table is about the size of the anti-jamming user's."""
+def _mushroom(world: Any) -> Work:
     from mushroom_rl.algorithms.value import SARSALambda
     from mushroom_rl.core import Core
-    from mushroom_rl.environments import GridWorld
     from mushroom_rl.policy import EpsGreedy
     from mushroom_rl.utils.parameters import Parameter
 
-    world = GridWorld(height=17, width=17, goal=(16, 16))
     core = Core(SARSALambda(world.info, EpsGreedy(Parameter(0.1)), Parameter(0.1), 0.85), world)
 
     def work() -> int:
@@ -152,6 +149,21 @@ def mushroom() -> Work:
         return 2000
 
     return work
+
+
+def mushroom_mdp() -> Work:
+    """A random MDP with the anti-jamming user's 96 states and 12 actions."""
+    from mushroom_rl.environments import FiniteMDP
+
+    rng = np.random.default_rng(0)
+    return _mushroom(FiniteMDP(rng.dirichlet(np.ones(96), (96, 12)), rng.random((96, 12, 96))))
+
+
+def mushroom_grid() -> Work:
+    """A deterministic grid world, with a table of about the same size."""
+    from mushroom_rl.environments import GridWorld
+
+    return _mushroom(GridWorld(height=17, width=17, goal=(16, 16)))
 
 
 def openspiel() -> Work:

@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from gtrl_envs.core.arrays import Array, Ints
 from gtrl_envs.core.codec import Codec, Joint
-from gtrl_envs.core.compiler import entry, kernel
+from gtrl_envs.core.compiler import entry, kernel, natural
 from gtrl_envs.core.game import Space, World, bounds, width
 from gtrl_envs.core.player import Player, Seat
 
@@ -82,7 +82,7 @@ class Port(Player):
     @kernel
     def accepts(self, row: int) -> bool:
         """Discrete actions must be in their space. Continuous ones are clipped, unless NaN."""
-        for d in range(len(self.low)):
+        for d in range(self.inbox.shape[1]):
             value = self.inbox[row, d]
             fits = self.low[d] <= value <= self.high[d] and value == np.floor(value)
             if math.isnan(value) or (self.discrete and not fits):
@@ -100,10 +100,10 @@ class Port(Player):
 
     @kernel
     def act(self, world: Any) -> None:
-        for row in range(len(self.agents)):
-            for d in range(len(self.low)):
+        for row in range(self.inbox.shape[0]):
+            for d in range(self.inbox.shape[1]):
                 clipped = min(max(self.inbox[row, d], self.low[d]), self.high[d])
-                self.team.action[self.agents[row], d] = clipped
+                self.team.action[natural(self.agents[row]), d] = clipped
 
     @kernel
     def notice(self, world: Any) -> None:
@@ -111,8 +111,8 @@ class Port(Player):
         if self.joint:
             self.reward[0] = world.team_reward(self.team, self.agents) if paid else 0.0
         else:
-            for slot in range(len(self.agents)):
-                self.reward[slot] = self.team.reward[self.agents[slot]] if paid else 0.0
+            for slot in range(len(self.reward)):
+                self.reward[slot] = self.team.reward[natural(self.agents[slot])] if paid else 0.0
         self.present(world)
 
     @kernel

@@ -28,7 +28,9 @@ class ParallelEnv(RosterView, pettingzoo.ParallelEnv):
         if not self.agents:
             self._require_start("step")
             raise ResetNeeded(EPISODE_OVER)
-        if isinstance(actions, dict) and len(actions) > len(self.agents):
+        if type(actions) is not dict and not isinstance(actions, Mapping):
+            raise TypeError(f"step() takes a dict from agents to actions, got {type(actions)}")
+        if len(actions) > len(self.agents):
             raise self._stranger(next(name for name in actions if name not in self._nobody))
         for read in self._readers[self.simulation.world.phase.item()]:
             read(actions)
@@ -56,8 +58,6 @@ def _reader(group: Group) -> Callable[[Actions], None]:
     names, put = group.names, group.port.put_slot
 
     def one_by_one(actions: Actions) -> None:
-        if not isinstance(actions, Mapping):
-            raise TypeError(f"step() takes a dict from agents to actions, got {type(actions)}")
         for slot, name in enumerate(names):
             if name not in actions:
                 raise ValueError(f"the action for {name} is missing")

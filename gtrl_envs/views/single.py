@@ -39,7 +39,7 @@ class SingleEnv(CentralView, gymnasium.Env[Any, Any]):
             put=port.put_slot,
             observation=seen.copy if seen.ndim else lambda: seen[()],
             reward=port.reward.item,
-            info=record_reader({key: rows[0, ...] for key, rows in self._info_columns().items()}),
+            info=record_reader(self._info_columns()),
         )
 
     def reset(
