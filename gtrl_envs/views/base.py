@@ -27,6 +27,10 @@ RENDER_MODES = ["human", "rgb_array"]
 MANY_WORLDS = 256
 EPISODE_OVER = "the episode is over: call reset() before step()"
 
+# Freeing one large, untouched block makes glibc keep freed memory for reuse. Otherwise each step's
+# fresh arrays would fault their pages in anew, which doubles a large batch's time.
+np.empty(31 * 2**20, np.uint8)
+
 
 class View(Transient):
     """A simulation in which some agents are left to the user.
@@ -83,9 +87,6 @@ class View(Transient):
             joint = whole and (role.count > 1 or role.centre_sees_state)
             self.simulation.expose(name, agents, Interface(joint, self.tabular, bool(flat_actions)))
         self.simulation.fill(opponent)
-        # Freeing one large, untouched block makes glibc keep freed memory for reuse. Otherwise each
-        # step's fresh arrays would fault their pages in anew, which doubles a large batch's time.
-        np.empty(31 * 2**20, np.uint8)
 
     def _check_keywords(self, game: Any, parameters: Mapping[str, Any]) -> None:
         """A slip may be meant for the view as well as for the game."""
