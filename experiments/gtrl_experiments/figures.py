@@ -146,6 +146,6 @@ def as_files(figures: Mapping[str, Figure], kinds: Sequence[str] = ("png",)) -> 
     for name, figure in figures.items():
         for kind in kinds:
             buffer = io.BytesIO()
-            figure.savefig(buffer, format=kind, dpi=200)
+            figure.savefig(buffer, format=kind, dpi=200, bbox_inches="tight")
             files[f"{name}.{kind}"] = buffer.getvalue()
     return files

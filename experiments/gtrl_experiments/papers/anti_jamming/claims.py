@@ -67,17 +67,22 @@ def _over_sarsa(data: Data, jammer: str, stated: float, source: str, says: str) 
     )
 
 
-def _over_baselines(data: Data, jammer: str, source: str, says: str) -> Claim:
+def _over_baselines(data: Data, jammer: str, source: str, stated: tuple[float, float]) -> Claim:
     ours, _, fixed, random = _users(data["one_user"], jammer)
     return Claim(
         source=source,
-        says=says,
+        says=(
+            f"Against the {jammer} jammer K-step beats fixed by {stated[0]:.1%} "
+            f"and random by {stated[1]:.1%}"
+        ),
         measured=(
             f"{_gain(ours, fixed)} over fixed and {_gain(ours, random)} over random. No user can "
             f"earn more than {best_response(CONFIG, jammer).value:.3f}"
         ),
-        test="K-step leads both; only the order is tested",
-        holds=exceeds(ours, fixed) and exceeds(ours, random),
+        test="K-step leads each by over half the stated margin",
+        holds=exceeds(ours, (1 + stated[0] / 2) * fixed)
+        and exceeds(ours, (1 + stated[1] / 2) * random),
+        conditions={"as an ordering": exceeds(ours, fixed) and exceeds(ours, random)},
     )
 
 
@@ -145,14 +150,10 @@ def claims(data: Data) -> list[Claim]:
     return [
         _convergence(data),
         _over_sarsa(data, "reactive", 0.2, "Fig. 4", f"{reactive} earns 0.755, and SARSA 0.626"),
-        _over_baselines(
-            data, "reactive", "Fig. 4", f"{reactive} beats fixed by 47.8% and random by 90.6%"
-        ),
+        _over_baselines(data, "reactive", "Fig. 4", (0.478, 0.906)),
         _fixed_over_random(data),
         _over_sarsa(data, "random", 0.09, "Figs. 3 and 5", f"{random} beats SARSA by 9%"),
-        _over_baselines(
-            data, "random", "Fig. 5", f"{random} beats fixed by 25.5% and random by 61.1%"
-        ),
+        _over_baselines(data, "random", "Fig. 5", (0.255, 0.611)),
         _harder_jammer(data),
         _successes(data),
         _two_users(data),
