@@ -43,7 +43,7 @@ def chart(ratios: np.ndarray) -> bytes:
         axes.axvline(1, color="black", linewidth=0.8)
         axes.set(xscale="log", xlabel="Our rate over the peer's", ylim=(len(names) - 0.5, -0.5))
         axes.xaxis.set_major_formatter("{x:g}×")
-        axes.legend(loc="upper right")
+        figures.legend(figure)
         return figures.as_files({"speed": figure})["speed.png"]
 
 

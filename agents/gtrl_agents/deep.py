@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from gtrl_agents.stage import Stage
 from gtrl_envs.core import casting

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from gtrl_agents.agent import make
 from gtrl_agents.engine import CompiledEngine, Engine, Lineup, chunks

@@ -17,7 +17,7 @@ from concurrent.futures import (
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from gtrl_envs.core.config import count
 from gtrl_envs.errors import missing_extra

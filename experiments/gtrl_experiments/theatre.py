@@ -1,5 +1,7 @@
 """Shows a match: in a window that answers keys, or as a GIF."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +81,8 @@ class Show:
 
 def has_display() -> bool:
     """With no screen, SDL falls back on a driver that shows nothing."""
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        return False  # asking SDL would print Wayland's complaints
     try:
         pygame.display.init()
     except pygame.error:

@@ -65,10 +65,11 @@ def _read_image(path: str | os.PathLike[str]) -> Bools:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             _check_side(image.size)
+            flat: Image.Image = image
             if image.has_transparency_data:
                 paper = Image.new("RGBA", image.size, "white")
-                image = Image.alpha_composite(paper, image.convert("RGBA"))
-            brightness = np.asarray(image.convert("F"))
+                flat = Image.alpha_composite(paper, image.convert("RGBA"))
+            brightness = np.asarray(flat.convert("F"))
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"cannot read it as an image ({error})") from None
     if brightness.min() == brightness.max():
