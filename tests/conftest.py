@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -19,6 +20,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("gtrl")
+# Hypothesis also tries constants from whichever of our modules are loaded, which would make the
+# examples depend on the tests that ran before.
+providers._get_local_constants = lambda: providers.Constants()
 
 
 @pytest.fixture(params=gtrl_envs.games().values(), ids=gtrl_envs.games().keys())

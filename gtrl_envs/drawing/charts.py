@@ -12,6 +12,12 @@ from gtrl_envs.drawing.palette import FAINT, INK, MUTED, WHITE, Colour
 Box = tuple[int, int, int, int]
 
 
+def _share(values: ArrayLike, low: float, high: float) -> Floats:
+    """How far along the range each value lies. Unlike `np.interp`, it survives a tiny range."""
+    inside: Floats = np.clip(np.asarray(values, float), low, high)
+    return (inside - low) / ((high - low) or 1)
+
+
 class Chart:
     """Axes in a box of left, top, right and bottom. Title and tick labels lie outside it."""
 
@@ -21,8 +27,8 @@ class Chart:
     def at(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """The pixels of these data points, held inside the box."""
         left, top, right, bottom = self.box
-        across = np.interp(np.asarray(x, float), self.x, (left, right))
-        up = np.interp(np.asarray(y, float), self.y, (bottom, top))
+        across = left + (right - left) * _share(x, *self.x)
+        up = bottom + (top - bottom) * _share(y, *self.y)
         return np.stack(np.broadcast_arrays(across, up), axis=-1)
 
     def frame(
