@@ -98,12 +98,6 @@ def trend(axes: Axes, results: Results, metric: str, x: str, label: str, series:
     axes.set(xlabel=x, ylabel=metric)
 
 
-def trends(axes: Axes, results: Results, metric: str, x: str, by: str = "label") -> None:
-    """A `trend` for each level of `by`."""
-    for series, level in enumerate(results.levels(by)):
-        trend(axes, results.where(**{by: level}), metric, x, _name(by, level), series)
-
-
 def bars(axes: Axes, samples: Mapping[str, ArrayLike], label: str) -> None:
     """A horizontal bar for each name's mean over seeds, the first at the top."""
     means = [np.mean(np.asarray(values, float)) for values in samples.values()]
