@@ -1,6 +1,7 @@
 """Our workloads, all through the public interface."""
 
 import itertools
+import time
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ import gtrl_agents
 import gtrl_envs
 from benchmarks import loops
 from benchmarks.timing import Work
+from gtrl_envs.jit import background
 
 IDS = gtrl_envs.games()
 
@@ -42,6 +44,14 @@ def frames(game: str, **parameters: Any) -> Work:
     )
 
 
+def settled(work: Work) -> Work:
+    """A large view, once it has moved to the code for its exact sizes."""
+    work()
+    while background.busy():
+        time.sleep(0.05)
+    return work
+
+
 def batch(game: str, n: int = 1024, **parameters: Any) -> Work:
     env = gtrl_envs.make_batch(game, n, **parameters)
     env.reset(seed=0)
@@ -51,7 +61,7 @@ def batch(game: str, n: int = 1024, **parameters: Any) -> Work:
         env.step({role: next(supply) for role, supply in actions.items()})
         return n
 
-    return work
+    return settled(work)
 
 
 def _array_steps(env: Any, space: gym.Space, n_worlds: int) -> Work:
@@ -62,7 +72,7 @@ def _array_steps(env: Any, space: gym.Space, n_worlds: int) -> Work:
         env.step(next(actions))
         return n_worlds
 
-    return work
+    return settled(work)
 
 
 def vector(game: str, n: int = 1024, **parameters: Any) -> Work:

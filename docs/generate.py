@@ -11,7 +11,7 @@ from pathlib import Path
 
 import gtrl_envs
 from gtrl_agents import deep
-from gtrl_agents.tabular import TabularParams
+from gtrl_agents.learners.tabular import TabularParams
 from gtrl_envs.core.config import Config
 from gtrl_experiments import catalogue
 from gtrl_experiments.report import PAPERS

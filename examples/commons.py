@@ -4,8 +4,7 @@ Each round every fisher takes nothing, a little or a lot, and what is left regro
 The episode ends early if the stock is fished out.
 """
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -13,8 +12,9 @@ from gymnasium import spaces
 import gtrl_envs
 from gtrl_envs.core.compiler import kernel
 from gtrl_envs.core.config import Config, max_cycles, real, whole
-from gtrl_envs.core.game import Game, Role, World
+from gtrl_envs.core.game import Game, Metrics, Role, World
 from gtrl_envs.core.player import Player
+from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.renderer import Renderer
 
 LEVELS = 10  # fishers see the stock to the nearest tenth
@@ -26,7 +26,7 @@ class CommonsConfig(Config):
     max_cycles: int = max_cycles(50)
 
 
-class Lake(World):
+class Lake(World[CommonsConfig]):
     def __init__(self, game: "Commons", n_worlds: int) -> None:
         super().__init__(game, n_worlds, stock=float)
         self.fisher = self.team("fisher", catch=float)
@@ -66,22 +66,22 @@ class Lake(World):
         self.metrics[0] = self.stock
 
 
-class Prudent(Player):
+class Prudent(Player[Lake]):
     """Fish hard only while the stock is above half."""
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Lake) -> None:
         for i in self.agents:
             self.team.action[i, 0] = 2 if self.team.observation[i, 0] > LEVELS // 2 else 1
 
 
-class LakeRenderer(Renderer):
+class LakeRenderer(Renderer[Lake]):
     size = (320, 240)
 
-    def draw(self, canvas: Any, world: Any) -> None:
+    def draw(self, canvas: Canvas, world: Lake) -> None:
         canvas.discs((160, 120), 110 * np.sqrt(world.stock), (0, 114, 178))
 
-    def status(self, world: Any) -> str:
+    def status(self, world: Lake) -> str:
         return f"round {world.t}   stock {world.stock:.2f}"
 
 
@@ -91,8 +91,8 @@ class Commons(Game[CommonsConfig]):
     name = "commons"
     Config = CommonsConfig
     control = "fisher"
-    scripted: ClassVar[Mapping[str, Any]] = {"fisher": {"prudent": Prudent}}
-    metrics: ClassVar[Mapping[str, Any]] = {"stock": "mean"}
+    scripted: ClassVar = {"fisher": {"prudent": Prudent}}
+    metrics: ClassVar[Metrics] = {"stock": "mean"}
 
     def make_roles(self) -> list[Role]:
         fisher = Role(
@@ -110,7 +110,7 @@ class Commons(Game[CommonsConfig]):
     def make_world(self, n_worlds: int) -> Lake:
         return Lake(self, n_worlds)
 
-    def make_renderer(self) -> Renderer:
+    def make_renderer(self) -> LakeRenderer:
         return LakeRenderer(self)
 
 

@@ -2,23 +2,54 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gtrl_envs.registry import games, make_game, register
+from gtrl_envs.play.mixture import Mixture
+from gtrl_envs.registry import GameLike, games, make_game, register
 
 if TYPE_CHECKING:
     from gtrl_envs.views.batch import BatchEnv
 
-__all__ = ["games", "make_batch", "make_game", "register"]
+__all__ = ["Mixture", "games", "make_batch", "make_game", "register"]
 
-register("pursuit", "gtrl/Pursuit-v0", "gtrl_envs.pursuit.game:Pursuit")
 register(
-    "network_dilemma", "gtrl/NetworkDilemma-v0", "gtrl_envs.network_dilemma.game:NetworkDilemma"
+    "pursuit",
+    "gtrl/Pursuit-v0",
+    "gtrl_envs.pursuit.game:Pursuit",
+    policies=["gtrl_baselines.pursuit:POLICIES", "gtrl_agents.learners.pursuit:POLICIES"],
 )
-register("slice_handover", "gtrl/SliceHandover-v0", "gtrl_envs.slice_handover.game:SliceHandover")
-register("crowdsensing", "gtrl/Crowdsensing-v0", "gtrl_envs.crowdsensing.game:Crowdsensing")
-register("anti_jamming", "gtrl/AntiJamming-v0", "gtrl_envs.anti_jamming.game:AntiJamming")
+register(
+    "network_dilemma",
+    "gtrl/NetworkDilemma-v0",
+    "gtrl_envs.network_dilemma.game:NetworkDilemma",
+    policies="gtrl_agents.learners.network_dilemma:POLICIES",
+    reference="gtrl_baselines.network_dilemma:reference",
+)
+register(
+    "slice_handover",
+    "gtrl/SliceHandover-v0",
+    "gtrl_envs.slice_handover.game:SliceHandover",
+    policies=[
+        "gtrl_baselines.slice_handover:POLICIES",
+        "gtrl_agents.learners.slice_handover:POLICIES",
+    ],
+    reference="gtrl_baselines.slice_handover:reference",
+)
+register(
+    "crowdsensing",
+    "gtrl/Crowdsensing-v0",
+    "gtrl_envs.crowdsensing.game:Crowdsensing",
+    policies=["gtrl_baselines.crowdsensing:POLICIES", "gtrl_agents.learners.crowdsensing:POLICIES"],
+    reference="gtrl_baselines.crowdsensing:reference",
+)
+register(
+    "anti_jamming",
+    "gtrl/AntiJamming-v0",
+    "gtrl_envs.anti_jamming.game:AntiJamming",
+    policies=["gtrl_baselines.anti_jamming:POLICIES", "gtrl_agents.learners.anti_jamming:POLICIES"],
+    reference="gtrl_agents.learners.anti_jamming:reference",
+)
 
 
-def make_batch(game: Any, num_envs: int = 1, **options: Any) -> "BatchEnv":
+def make_batch(game: GameLike, num_envs: int = 1, **options: Any) -> "BatchEnv":
     """Many worlds of a game behind one array interface. See `BatchEnv` for the options."""
     from gtrl_envs.views.batch import BatchEnv
 

@@ -8,9 +8,10 @@ import numpy as np
 from gymnasium.spaces import flatdim
 
 from gtrl_envs.core.arrays import Array, Bools
-from gtrl_envs.core.port import numeric
 from gtrl_envs.errors import missing_extra
-from gtrl_envs.registry import game_class
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.port import numeric
+from gtrl_envs.registry import GameLike
 from gtrl_envs.views.base import CentralView
 from gtrl_envs.views.records import table_reader
 
@@ -29,19 +30,15 @@ class GameVecEnv(CentralView, VecEnv):
 
     def __init__(
         self,
-        game: Any,
+        game: "GameLike | Lineup",
         n_envs: int = 1,
         *,
         shared: bool = False,
-        control: str | None = None,
         render_mode: str | None = "rgb_array",
         **options: Any,
     ) -> None:
         self.central = not shared
-        control = control or (game_class(game) if isinstance(game, str) else game).control
-        CentralView.__init__(
-            self, game, n_envs, control=control, render_mode=render_mode, **options
-        )
+        CentralView.__init__(self, game, n_envs, render_mode=render_mode, **options)
         port, metadata = self.port, self.metadata
         VecEnv.__init__(self, len(port) * port.n_slots, port.observation_space, port.action_space)
         self.metadata = metadata
@@ -98,12 +95,12 @@ class GameVecEnv(CentralView, VecEnv):
         self._returns += self.port.reward.ravel()
         over = simulation.over
         dones = over.repeat(n_slots)
-        self._cut_short[:] = simulation.world.truncated.repeat(n_slots)
+        self._cut_short[:] = simulation.truncated.repeat(n_slots)
         infos = self._read_infos()
         if n_over:
             last = self._observations()
             for slot in np.flatnonzero(dones).tolist():
-                length = int(simulation.world.t[slot // n_slots])
+                length = int(simulation.t[slot // n_slots])
                 infos[slot]["terminal_observation"] = last[slot].copy()
                 infos[slot]["episode"] = {"r": float(self._returns[slot]), "l": length}
             self._returns[dones] = 0.0
@@ -148,7 +145,9 @@ class GameVecEnv(CentralView, VecEnv):
         return masks.astype(bool).reshape(self.num_envs, -1)
 
 
-def make_vec_env(game: Any, n_envs: int = 1, seed: int | None = None, **options: Any) -> GameVecEnv:
+def make_vec_env(
+    game: "GameLike | Lineup", n_envs: int = 1, seed: int | None = None, **options: Any
+) -> GameVecEnv:
     """A `VecEnv` of a game. It takes `shared`, and every keyword that `gym.make` takes."""
     env = GameVecEnv(game, n_envs, **options)
     if seed is not None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gtrl_envs
-from gtrl_envs.core.compiler import PACKAGES
+from gtrl_envs.jit.cache import PACKAGES
 
 
 def imported(path):

@@ -7,28 +7,20 @@ from typing import Any
 
 import numpy as np
 
-import gtrl_baselines
-from gtrl_agents import tables
-from gtrl_agents.acting import Actor
-from gtrl_agents.foreign import Foreign, StateIndex
-from gtrl_agents.stage import Stage
-from gtrl_agents.tabular import LEARNERS, Tabular
-from gtrl_baselines.catalogue import offered
+from gtrl_agents.checkpoint import Checkpoint
+from gtrl_agents.environment import AnyEnv, Environment
+from gtrl_agents.learners import tables
+from gtrl_agents.learners.tabular import Tabular
+from gtrl_agents.stepwise.acting import Actor
+from gtrl_agents.stepwise.foreign import Foreign, StateIndex
 from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.config import count
-from gtrl_envs.core.game import Game
-from gtrl_envs.core.player import Player, Seat, Strategy
 from gtrl_envs.core.streams import Purpose, derive_seeds
-from gtrl_envs.core.struct import Fields, PerWorld, Transient, check_size
 from gtrl_envs.errors import unknown
+from gtrl_envs.jit.struct import Transient
+from gtrl_envs.play.strategy import Strategy, kind_of, memory_of, policies
 
 MAX_RUNS = 2**16
-
-
-def policies(game: Game[Any] | type[Game[Any]], role: str) -> dict[str, type[Player]]:
-    """Every learner and baseline for a role, by name."""
-    learners = offered(__package__, game, "POLICIES", {}).get(role, {})
-    return {**gtrl_baselines.policies(game, role), **LEARNERS, **learners}
 
 
 @dataclass(eq=False)
@@ -37,21 +29,11 @@ class Agent(Strategy, Transient):
 
     #: The role or agent that it was made for.
     control: str | None = None
-    #: Rounds trained, in the longest run.
-    steps: int = 0
-    #: Where training stopped: a description of the match, and its arrays.
-    bookmark: tuple[str, dict[str, Array]] | None = field(default=None, repr=False)
+    #: Where training stopped.
+    checkpoint: Checkpoint | None = field(default=None, repr=False)
     state_index: StateIndex | None = field(default=None, repr=False)
     #: The environment that `act` looks at.
-    stage: Stage | None = field(default=None, repr=False)
-
-    @property
-    def runs(self) -> int:
-        return len(self.seeds)
-
-    @property
-    def learns(self) -> bool:
-        return bool(self.kind.budget)
+    environment: Environment | None = field(default=None, repr=False)
 
     @property
     def tables(self) -> dict[str, Array]:
@@ -69,16 +51,16 @@ class Agent(Strategy, Transient):
 
     @cached_property
     def _actor(self) -> Actor:
-        return Actor(self, self.stage, self.control)
+        return Actor(self, self.environment, self.control)
 
-    def attach(self, env: Any = None) -> None:
+    def attach(self, env: AnyEnv = None) -> None:
         """Have `act` play in another environment or, given none, start afresh in the same."""
         if env is not None:
-            self.stage = Stage.of(env, self.control, self.state_index)
+            self.environment = Environment.of(env, self.control, self.state_index)
         vars(self).pop("_actor", None)
 
     def reset(self, worlds: Bools | None = None) -> None:
-        self._actor.stepwise.reset(worlds)
+        self._actor.proxy.starting |= True if worlds is None else worlds
 
     def act(self, obs: Any, info: Any = None) -> Any:
         """Act, without learning, in the environment that this agent was made or loaded for.
@@ -91,13 +73,13 @@ class Agent(Strategy, Transient):
 
 def make(
     name: str,
-    env: Any,
+    env: AnyEnv,
     seed: int | Sequence[int] = 0,
     *,
     runs: int | None = None,
     control: str | None = None,
     state_index: StateIndex | None = None,
-    **parameters: Any,
+    **parameters: object,
 ) -> Agent:
     """The learner or baseline of this name, with these parameters.
 
@@ -109,40 +91,33 @@ def make(
     """
     if name in ("ppo", "dqn"):
         raise ValueError(f"make {name} with gtrl_agents.deep.{name.title()}(env)")
-    stage = Stage.of(env, control, state_index)
-    game = stage.game
+    environment = Environment.of(env, control, state_index)
+    game = environment.game
     if isinstance(game, Foreign):
         game.require_tables()
-    role, agents = stage.seat(control)
-    if control is None and name not in policies(game, role):
-        control = next((other for other in stage.exposed if name in policies(game, other)), None)
-        role, agents = stage.seat(control)
-    if name not in (known := policies(game, role)):
-        raise unknown(f"policy for the {role}", name, known)
-    if control is None and len(agents) < game.roles[role].count:
-        control = f"{role}_{agents[0]}"
-    kind = known[name]
-    params = kind.parameters(**parameters)
-    world = game.make_world(1)
-    seat = Seat(world, game.roles[role], agents, world.teams[role])
+    place = environment.place_of(control)
+    if control is None and not kind_of(name, game, place.role):
+        place = next(
+            (p for p in environment.lineup.controlled if kind_of(name, game, p.role)), place
+        )
+        control = place.role
+    if (kind := kind_of(name, game, role := place.role)) is None:
+        raise unknown(f"policy for the {role}", name, policies(game, role))
+    if control is None and len(place.agents) == 1 < game.roles[role].count:
+        control = f"{role}_{place.agents[0]}"
+    agent = Agent(name, kind, kind.parameters(**parameters), game.name, role, control=control)
+    agent.state_index, agent.environment = state_index, environment
     if isinstance(seed, Sequence | np.ndarray):
         if runs not in (None, len(seed)) or not len(seed):
             raise ValueError(f"got {len(seed)} seeds for runs={runs}")
-        seeds = [derive_seeds(each, 1, Purpose.RUNS)[0] for each in seed]
+        agent.seeds = [derive_seeds(each, 1, Purpose.RUNS)[0] for each in seed]
     else:
-        usual = stage.n_worlds if kind.budget else 1
-        seeds = derive_seeds(
+        usual = environment.n_worlds if kind.budget else 1
+        agent.seeds = derive_seeds(
             seed, count("runs", usual if runs is None else runs, MAX_RUNS), Purpose.RUNS
         )
-    first = kind.new_memory(seat, params)
-    kind(
-        seat, params, _memory(first, 1)
-    )  # refuses a game that does not suit, now rather than later
-    memory, shape = _memory(first, len(seeds)), kind.shape(seat, params)
-    strategy = name, kind, params, game.name, role, seeds, memory, shape
-    return Agent(*strategy, control=control, state_index=state_index, stage=stage)
-
-
-def _memory(first: dict[str, Array], runs: int) -> Fields:
-    check_size(f"{runs:,} runs' tables", runs * sum(array.nbytes for array in first.values()))
-    return Fields(runs, **{k: PerWorld(np.repeat(a[None], runs, 0)) for k, a in first.items()})
+    seat = game.make_world(1).seat(role, place.agents)
+    blank = agent.blank_memory(seat)
+    kind(seat, agent.params, memory_of(blank, 1))  # refuses a game that does not suit, now
+    agent.memory, agent.shape = memory_of(blank, agent.runs), kind.shape(seat, agent.params)
+    return agent

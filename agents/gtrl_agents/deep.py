@@ -7,6 +7,8 @@ import json
 import os
 import zipfile
 from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,13 +16,13 @@ import numpy as np
 from gymnasium import spaces
 from tqdm import tqdm
 
-from gtrl_agents.stage import Stage
-from gtrl_envs.core import casting
+from gtrl_agents.environment import Environment
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.config import Config, count, flag, real, whole
 from gtrl_envs.core.game import Game
-from gtrl_envs.core.port import stacked
 from gtrl_envs.files import atomic
+from gtrl_envs.play.lineup import agents_of
+from gtrl_envs.play.port import stacked
 
 FilePath = str | os.PathLike[str]
 
@@ -40,10 +42,16 @@ class Model:
     stateless = True
 
     def __init__(self, model: Any, env: Any, control: str | None = None) -> None:
-        stage = Stage.of(env)
-        self.model, self.game = model, stage.game
-        self.control: str = control or getattr(stage.view, "control", None) or self.game.control
-        (self.role,) = casting.controlled(self.game, self.control)
+        environment = Environment.of(env)
+        self.model, self.game, view = model, environment.game, environment.view
+        # A model may be meant as the opponent of the agents that `env` leaves to its caller.
+        whom = control or (view.control if view else self.game.control)
+        self.lineup = environment.lineup
+        self.role = (
+            next(iter(agents_of(self.game, whom))) if whom else self.lineup.place_of(None).role
+        )
+        usual = self.role == next(iter(agents_of(self.game, None)))
+        self.control: str = whom or (self.game.control if usual else self.role)
         self.view = "agent" if model is None else self._trained_view()
 
     def _trained_view(self) -> str:
@@ -90,7 +98,7 @@ def _description(path: FilePath) -> Any:
     return json.loads(zipfile.Path(path, "data").read_text())
 
 
-def saved_control(path: FilePath, game: Game[Any]) -> str | None:
+def saved_control(path: FilePath, game: Game) -> str | None:
     """Whom a model was trained to play, if it was saved by `Model.save`."""
     seat = _description(path).get("gtrl_seat", {"game": game.name, "control": None})
     if seat["game"] != game.name:
@@ -101,13 +109,10 @@ def saved_control(path: FilePath, game: Game[Any]) -> str | None:
 def load(path: FilePath, env: Any, control: str | None = None) -> Model:
     """Read a model. Stable-Baselines3's files hold pickles, so load only those you trust."""
     library = _library()
-    game = Stage.of(env).game
+    game = Environment.of(env).game
     trained = saved_control(path, game)
     control = control or trained
-    if (
-        trained
-        and casting.controlled(game, trained).keys() != casting.controlled(game, control).keys()
-    ):
+    if trained and agents_of(game, trained).keys() != agents_of(game, control).keys():
         raise ValueError(f"{path} was trained to play {trained}, not {control}")
     module = _description(path)["policy_class"]["__module__"]
     algorithm = next((a for a in ("DQN", "SAC", "TD3") if f".{a.lower()}." in module), "PPO")
@@ -180,12 +185,13 @@ class Learner(Model):
         from gtrl_envs.sb3 import make_vec_env
 
         total = count("steps", self.usual_samples if samples is None else samples, 10**12)
-        n_agents = len(casting.controlled(self.game, self.control)[self.role])
-        n_worlds = max(self.params.n_slots // n_agents, 1)
-        options = {"control": self.control, "opponent": opponent, "shared": True}
+        lineup = self.lineup.played_by([self], None, opponent)
+        (place,) = lineup.controlled
+        lineup = replace(lineup, controlled=(replace(place, policy=None),))
+        n_worlds = max(self.params.n_slots // len(place.agents), 1)
         # Only rewards are normalised, so the saved model needs no statistics beside it.
         env = VecNormalize(
-            make_vec_env(self.game, n_worlds, **options), norm_obs=False, gamma=self.gamma
+            make_vec_env(lineup, n_worlds, shared=True), norm_obs=False, gamma=self.gamma
         )
         if self.model is None:
             self.model = self.build(env)
@@ -193,7 +199,7 @@ class Learner(Model):
             self.model.set_env(env)
             self.model.set_random_seed((self.seed + self.model.num_timesteps) % 2**32)
         bar = tqdm(desc=f"training {self.name}", total=total, unit_scale=True, disable=not progress)
-        with bar:
+        with bar, closing(env):
             self.model.learn(total, lambda *_: bar.update(min(env.num_envs, total - bar.n)) or True)
 
 

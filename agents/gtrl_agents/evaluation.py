@@ -1,21 +1,25 @@
 """Evaluation on fresh episodes, each with a seed of its own."""
 
+import math
+from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from tqdm import tqdm
 
 from gtrl_agents.agent import make
-from gtrl_agents.engine import CompiledEngine, Engine, Lineup, chunks
-from gtrl_agents.foreign import Foreign
-from gtrl_agents.loops import StepwiseEngine
+from gtrl_agents.environment import AnyEnv, Environment
+from gtrl_agents.running import chunks, open_loop
 from gtrl_agents.statistics import Interval, interval, proportion
-from gtrl_baselines.catalogue import Reference, Trial, offered
+from gtrl_baselines import Reference, Trial
+from gtrl_envs import registry
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import count
-from gtrl_envs.core.player import Strategy
 from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.python_policy import PerAgent
+from gtrl_envs.play.strategy import Strategy
 
 MAX_EPISODES = 10**7
 #: Episodes played side by side, unless the game has so many agents that fewer must do.
@@ -44,12 +48,12 @@ class Evaluation:
 
 
 def evaluate(
-    agent: Any,
-    env: Any,
+    agent: object,
+    env: AnyEnv,
     episodes: int = 100,
     seed: int = 0,
     *,
-    opponent: Any = None,
+    opponent: object = None,
     control: str | None = None,
     regret: bool = True,
     threads: int = 1,
@@ -60,16 +64,16 @@ def evaluate(
     An agent with several runs plays episode `e` with run `e % runs`, and its intervals are over
     the runs. `regret=False` skips the comparison with the exact optimum, and so its solver.
     """
-    lineup = Lineup.of([agent], env, control, opponent)
+    environment, lineup = Environment.seating([agent], env, control, opponent)
     seeds = derive_seeds(seed, count("episodes", episodes, MAX_EPISODES), Purpose.EVALUATION)
-    results = _play(lineup, seeds, threads, progress)
-    reference = _compare(lineup, seeds, results, threads) if regret else Reference()
+    results = _play(environment, lineup, seeds, threads, progress)
+    reference = _compare(environment, lineup, seeds, results, threads) if regret else Reference()
     results |= reference.metrics
-    runs = min(len(agent.seeds) if isinstance(agent, Strategy) else 1, len(seeds))
-    shares = {name for name, how in lineup.stage.game.metrics.items() if how == "sum"}
+    runs = min(_runs_of(agent), len(seeds))
+    shares = {name for name, how in lineup.game.metrics.items() if how == "sum"}
     summary = {name: _summarise(values, runs, name in shares) for name, values in results.items()}
     alone = ["One episode gives no interval."] * (len(seeds) == 1)
-    unplayed = isinstance(agent, Strategy) and len(agent.seeds) > runs
+    unplayed = _runs_of(agent) > runs
     partial = [f"Only the first {runs} runs played: give at least one episode a run."] * unplayed
     return Evaluation(results, summary, reference.notes + alone + partial)
 
@@ -80,66 +84,67 @@ def _summarise(values: Floats, runs: int, may_be_share: bool) -> Interval:
     return (proportion if may_be_share and np.isin(values, (0, 1)).all() else interval)(values)
 
 
-def _play(lineup: Lineup, seeds: list[int], threads: int, progress: bool) -> dict[str, Floats]:
-    size = _wave_size(lineup, len(seeds))
-    name = getattr(lineup.seats[0][2], "name", "policy")
+def _runs_of(policy: object) -> int:
+    return max(policy.runs, 1) if isinstance(policy, Strategy | PerAgent) else 1
+
+
+def _play(
+    environment: Environment, lineup: Lineup, seeds: list[int], threads: int, progress: bool
+) -> dict[str, Floats]:
+    """Each wave of episodes has new worlds and new players, so none learns from an earlier one."""
+    size = _wave_size(environment, lineup, len(seeds))
+    name = getattr(lineup.controlled[0].policy, "name", "policy")
     bar = tqdm(desc=f"evaluating {name}", total=len(seeds), unit=" episodes", disable=not progress)
     rows: list[Floats] = []
     with bar:
         for first in range(0, len(seeds), size):
-            engine: Engine
-            if lineup.stage.wrapped is None:
-                engine = CompiledEngine(lineup, size, training=False, threads=threads)
-            else:
-                engine = StepwiseEngine(lineup, training=False)
-            wave = seeds[first : first + size]
-            engine.seed(wave + wave[:1] * (size - len(wave)))
-            engine.episodes[len(wave) :] = 1  # the last wave's spare worlds have nothing to do
-            for _ in chunks(engine, episodes=1):
-                bar.update(first + int(engine.episodes[: len(wave)].sum()) - bar.n)
-            rows += engine.tally.episodes.read()
-    return engine.tally.episode_metrics(np.concatenate(rows))
+            with closing(open_loop(environment, lineup.afresh(), size, threads)) as loop:
+                wave = seeds[first : first + size]
+                loop.seed(wave + wave[:1] * (size - len(wave)))
+                loop.episodes[len(wave) :] = 1  # the last wave's spare worlds have nothing to do
+                for _ in chunks(loop, episodes=1):
+                    bar.update(first + int(loop.episodes[: len(wave)].sum()) - bar.n)
+            rows += loop.tally.episodes.read()
+    return loop.tally.episode_metrics(np.concatenate(rows))
 
 
-def _wave_size(lineup: Lineup, n_episodes: int) -> int:
-    stage = lineup.stage
-    if stage.wrapped is not None:
+def _wave_size(environment: Environment, lineup: Lineup, n_episodes: int) -> int:
+    policies = [place.policy for place in lineup.places]
+    cycle, n_worlds = math.lcm(*map(_runs_of, policies)), environment.n_worlds
+    if environment.wrapped is not None:
         return 1
-    policies = [policy for _, _, policy in [*lineup.seats, *lineup.opponents]]
-    built_in = [policy for policy in policies if isinstance(policy, Strategy)]
-    n_agents = sum(role.count for role in stage.game.roles.values())
-    size = max(min(WAVE_WORLDS, WAVE_AGENTS // n_agents, n_episodes), 1)
-    cycle = int(np.lcm.reduce([1, *(len(policy.seeds) for policy in built_in)]))
-    if all(isinstance(p, Strategy) or getattr(p, "stateless", False) for p in policies):
-        return cycle * max(size // cycle, 1)
-    if (
-        stage.n_worlds % cycle
-    ):  # a Python policy may keep state for just as many worlds as `env` has
+    python = [
+        p for p in policies if not (isinstance(p, Strategy) or getattr(p, "stateless", False))
+    ]
+    if not python:
+        n_agents = sum(role.count for role in lineup.game.roles.values())
+        n_worlds = min(WAVE_WORLDS, WAVE_AGENTS // n_agents, n_episodes)
+    elif n_worlds % cycle and not all(isinstance(policy, PerAgent) for policy in python):
+        # A Python policy may keep state for just as many worlds as `env` has.
         raise ValueError(
             f"an agent with {cycle} runs needs a multiple of {cycle} worlds to meet a Python policy"
         )
-    return stage.n_worlds
+    return cycle * max(n_worlds // cycle, 1)
 
 
 def _compare(
-    lineup: Lineup, seeds: list[int], results: dict[str, Floats], threads: int
+    environment: Environment,
+    lineup: Lineup,
+    seeds: list[int],
+    results: dict[str, Floats],
+    threads: int,
 ) -> Reference:
-    game = lineup.stage.game
-    compare = offered(
-        __package__, game, "reference", offered("gtrl_baselines", game, "reference", None)
-    )
-    if compare is None or isinstance(game, Foreign):
+    game, (place,) = lineup.game, lineup.controlled
+    if (compare := registry.reference(game)) is None:
         return Reference()
-    if lineup.stage.wrapped is not None:
+    if environment.wrapped is not None:
         return Reference(notes=["No regret: the exact optimum knows nothing of the wrappers."])
-    role, agents, policy = lineup.seats[0]
 
     def replay(name: str, **parameters: Any) -> dict[str, Floats]:
-        other = make(name, game, control=role, **parameters)
-        return _play(replace(lineup, seats=[(role, agents, other)]), seeds, threads, False)
+        other = replace(place, policy=make(name, game, control=place.role, **parameters))
+        return _play(environment, replace(lineup, controlled=(other,)), seeds, threads, False)
 
-    opponents = {role: policy for role, _, policy in lineup.opponents}
-    reference: Reference = compare(
-        Trial(game, role, agents, policy, opponents, results, replay, seeds)
+    trial = Trial(
+        game, place.role, place.agents, place.policy, lineup.rivals, results, replay, seeds
     )
-    return reference
+    return cast(Reference, compare(trial))

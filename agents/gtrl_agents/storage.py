@@ -9,14 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from gtrl_agents.agent import Agent, policies
-from gtrl_agents.foreign import Foreign, StateIndex
-from gtrl_agents.stage import Stage
+from gtrl_agents.agent import Agent
+from gtrl_agents.checkpoint import Checkpoint
+from gtrl_agents.environment import AnyEnv, Environment
+from gtrl_agents.stepwise.foreign import Foreign, StateIndex
 from gtrl_envs.core.arrays import Array
-from gtrl_envs.core.player import Seat
-from gtrl_envs.core.struct import Fields, PerWorld, check_size
+from gtrl_envs.core.game import Game
+from gtrl_envs.core.player import Memory
 from gtrl_envs.errors import unknown
 from gtrl_envs.files import atomic
+from gtrl_envs.jit.struct import PerWorld, check_size
+from gtrl_envs.play.strategy import policies
 from gtrl_envs.registry import game_class
 
 FORMAT, FORMAT_VERSION = "gtrl-agent", 1
@@ -27,12 +30,14 @@ def save(agent: Agent, path: FilePath) -> None:
     """Write an agent, with the episode it was in, to exactly this path."""
     if not isinstance(agent, Agent):
         raise TypeError(f"save() takes an agent from make() or load(), got {type(agent).__name__}")
-    match, episode = agent.bookmark or (None, {})
+    match, episode = (
+        (agent.checkpoint.match, agent.checkpoint.arrays) if agent.checkpoint else (None, {})
+    )
     header = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "game": agent.game,
-        "game_version": _game_class(agent.game, agent.stage).version,
+        "game_version": _game_class(agent.game, agent.environment).version,
         "role": agent.role,
         "control": agent.control,
         "policy": agent.name,
@@ -48,43 +53,41 @@ def save(agent: Agent, path: FilePath) -> None:
         np.savez_compressed(file, header=json.dumps(header), **arrays)
 
 
-def load(path: FilePath, env: Any = None, *, state_index: StateIndex | None = None) -> Agent:
+def load(path: FilePath, env: AnyEnv = None, *, state_index: StateIndex | None = None) -> Agent:
     """Read an agent. Given `env`, it checks at once that the two fit, and `act` plays there."""
     header, arrays = _read(path)
     control, role, name = header["control"], header["role"], header["policy"]
-    stage = None if env is None else Stage.of(env, control, state_index)
-    if stage is not None and stage.game.name != header["game"]:
-        raise ValueError(f"{path} holds an agent for {header['game']}, not for {stage.game.name}")
-    if stage is not None and isinstance(stage.game, Foreign):
-        stage.game.require_tables()
-    game = _game_class(header["game"], stage)
+    environment = None if env is None else Environment.of(env, control, state_index)
+    if environment is not None and environment.game.name != header["game"]:
+        raise ValueError(
+            f"{path} holds an agent for {header['game']}, not for {environment.game.name}"
+        )
+    if environment is not None and isinstance(environment.game, Foreign):
+        environment.game.require_tables()
+    game = _game_class(header["game"], environment)
     if header["game_version"] != game.version:
         raise ValueError(f"{path} was made under version {header['game_version']} of {game.name}")
     if name not in (known := policies(game, role)):
         raise unknown(f"policy in {path}", name, known)
     kind, seeds = known[name], header["seeds"]
-    memory = Fields(len(seeds), **{k: PerWorld(a) for k, a in _part(arrays, "memory/").items()})
-    bookmark = header["match"] and (header["match"], _part(arrays, "episode/"))
+    memory = Memory(len(seeds), **{k: PerWorld(a) for k, a in _part(arrays, "memory/").items()})
+    checkpoint = header["match"] and Checkpoint(header["match"], _part(arrays, "episode/"))
     strategy = name, kind, kind.parameters(**header["parameters"]), game.name, role, seeds, memory
     agent = Agent(
-        *strategy, header["shape"], control, header["steps"], bookmark, state_index, stage
+        *strategy, header["shape"], header["steps"], control, checkpoint, state_index, environment
     )
-    if stage is not None:
-        world = stage.game.make_world(1)
+    if environment is not None:
+        agents = environment.place_of(control or role).agents
         try:
-            agent.player(
-                Seat(
-                    world, stage.game.roles[role], stage.seat(control or role)[1], world.teams[role]
-                )
-            )
+            agent.player(environment.game.make_world(1).seat(role, agents))
         except ValueError as error:
             raise ValueError(f"{path} does not fit: {error}") from None
     return agent
 
 
-def _game_class(name: str, stage: Stage | None) -> Any:
-    if stage is not None:
-        return type(stage.game)
+def _game_class(name: str, environment: Environment | None) -> type[Game]:
+    if environment is not None:
+        return type(environment.game)
     return Foreign if name == Foreign.name else game_class(name)
 
 

@@ -1,25 +1,24 @@
 """Training, and the learning curves that it returns."""
 
-import json
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from tqdm import tqdm
 
 from gtrl_agents.agent import Agent
+from gtrl_agents.checkpoint import Checkpoint
 from gtrl_agents.deep import Model
-from gtrl_agents.engine import CompiledEngine, Engine, Lineup, chunks
-from gtrl_agents.loops import StepwiseEngine
-from gtrl_agents.tally import REWARD, ROUNDS, Tally
+from gtrl_agents.environment import AnyEnv, Environment
+from gtrl_agents.running import Loop, chunks, open_loop
 from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.config import checked, count, within
-from gtrl_envs.core.player import Strategy
-from gtrl_envs.core.simulation import FOREVER
 from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import FOREVER, Simulation
+from gtrl_envs.play.tally import REWARD, ROUNDS, Tally
 
 MAX_STEPS = 10**15
 SETTLE_ROUNDS = 10_000
@@ -48,19 +47,19 @@ class Curves:
             for closed, open_ in zip(tally.windows.read(), tally.windows.sums, strict=True)
         ]
         sums = np.stack([rows[: min(map(len, runs))] for rows in runs])
-        names = ["reward", *tally.seat.game.metrics]
+        names = ["reward", *tally.seat.world.game.metrics]
         means = {name: sums[..., REWARD + k] / sums[..., ROUNDS] for k, name in enumerate(names)}
         steps = sums[..., ROUNDS].min(axis=0).cumsum().astype(np.int64)
         return cls(steps, means, [tally.episode_metrics(rows) for rows in tally.episodes.read()])
 
 
 def train(
-    agent: Any,
-    env: Any,
+    agent: object,
+    env: AnyEnv,
     steps: int | None = None,
     *,
     episodes: int | None = None,
-    opponent: Any = None,
+    opponent: object = None,
     control: str | None = None,
     seed: int | None = None,
     window: int | None = None,
@@ -84,14 +83,10 @@ def train(
         raise ValueError("train() was given no policy")
     if any(isinstance(player, Model) for player in players):
         raise TypeError("a Stable-Baselines3 model trains by its own loop: call its learn()")
-    lineup = Lineup.of(players, env, control, opponent)
+    environment, lineup = Environment.seating(players, env, control, opponent)
     agents = [player for player in players if isinstance(player, Agent)]
-    if (
-        lineup.opponent is None
-        and lineup.stage.wrapped is None
-        and agents == players[:1] == players
-    ):
-        lineup = replace(lineup, opponent=agents[0].kind.sparring)
+    if lineup.opponent is None and agents == players[:1] == players:
+        lineup = environment.seating(players, env, control, agents[0].kind.training_opponent)[1]
     if steps is None and episodes is None:
         budget = agents[0].kind.budget if agents else {}
         if not budget:
@@ -103,12 +98,12 @@ def train(
     n_episodes = FOREVER if episodes is None else count("episodes", episodes, MAX_STEPS)
     if settle is not None:
         settle = checked("settle", settle, "a positive number", within("(0, inf)"))
-    usual_window = max(min(n_rounds, n_episodes * lineup.stage.game.max_cycles) // 1000, 1)
+    usual_window = max(min(n_rounds, n_episodes * lineup.game.max_cycles) // 1000, 1)
     window = usual_window if window is None else count("window", window, MAX_STEPS)
 
-    engine = start_training(lineup, seed, threads)
-    engine.tally.window = window
-    done, total = (engine.episodes, n_episodes) if steps is None else (engine.rounds, n_rounds)
+    loop = start_training(environment, lineup, seed, threads)
+    loop.tally.window = window
+    done, total = (loop.episodes, n_episodes) if steps is None else (loop.rounds, n_rounds)
     name = getattr(players[0], "name", "policy")
     unit = " episodes" if steps is None else " steps"
     bar = tqdm(
@@ -116,50 +111,52 @@ def train(
     )
     try:
         target = 0
-        while target < n_rounds and engine.episodes.min() < n_episodes:
+        while target < n_rounds and loop.episodes.min() < n_episodes:
             target = n_rounds if settle is None else min(target + SETTLE_ROUNDS, n_rounds)
             before = _values(agents) if settle else None
-            for _ in chunks(engine, target, n_episodes):
+            for _ in chunks(loop, target, n_episodes):
                 bar.update(int(done.min()) - bar.n)
             if settle and before is not None and _settled(before, _values(agents), settle):
                 break
     finally:
         bar.close()
         for learner in agents:
-            learner.steps += int(engine.rounds.max())
+            learner.steps += int(loop.rounds.max())
             learner.attach()
-        if isinstance(engine, CompiledEngine) and isinstance(players[0], Agent):
-            players[0].bookmark = _describe(lineup, seed), engine.snapshot()
-    return Curves.of(engine.tally)
+        if isinstance(loop, Simulation) and isinstance(players[0], Agent):
+            players[0].checkpoint = Checkpoint.of(loop, seed)
+        loop.close()
+    return Curves.of(loop.tally)
 
 
-def start_training(lineup: Lineup, seed: int | None, threads: int = 1) -> Engine:
-    """An engine that is seeded, or set to where the first policy's training last stopped."""
-    players = [policy for _, _, policy in lineup.seats]
-    agents = [player for player in players if isinstance(player, Agent)]
-    n_runs = {agent.runs for agent in agents} or {lineup.stage.n_worlds}
+def start_training(
+    environment: Environment, lineup: Lineup, seed: int | None = None, threads: int = 1
+) -> Loop:
+    """A loop that is seeded, or set to where the first policy's training last stopped."""
+    first = lineup.controlled[0].policy
+    agents = [place.policy for place in lineup.controlled if isinstance(place.policy, Agent)]
+    n_runs = {agent.runs for agent in agents} or {environment.n_worlds}
     if len(n_runs) > 1:
         raise ValueError(f"agents that train together need as many runs each, got {sorted(n_runs)}")
     (n_worlds,) = n_runs
-    engine: Engine
-    if lineup.stage.wrapped is None:
-        engine = compiled = CompiledEngine(lineup, n_worlds, training=True, threads=threads)
-        description, arrays = getattr(players[0], "bookmark", None) or (None, {})
-        if description == _describe(lineup, seed) and compiled.restore(arrays):
-            return engine
-    else:
-        engine = StepwiseEngine(lineup, training=True)
     own = agents and seed is None
-    roots = agents[0].seeds if own else derive_seeds(seed or 0, n_worlds, Purpose.RUNS)
-    trained = agents[0].steps if agents else _count_call(players[0])
-    engine.seed([derive_seeds(root, 1, Purpose.TRAINING, trained)[0] for root in roots])
-    return engine
+    roots = (
+        agents[0].seeds
+        if own
+        else derive_seeds(0 if seed is None else seed, n_worlds, Purpose.RUNS)
+    )
+    loop = open_loop(environment, lineup, n_worlds, threads, training=True)
+    trained = agents[0].steps if agents else _count_call(first)
+    loop.seed([derive_seeds(root, 1, Purpose.TRAINING, trained)[0] for root in roots])
+    if isinstance(first, Agent) and first.checkpoint and isinstance(loop, Simulation):
+        first.checkpoint.resume(loop, seed)
+    return loop
 
 
 _calls: dict[int, int] = {}
 
 
-def _count_call(policy: Any) -> int:
+def _count_call(policy: object) -> int:
     """How often a Python policy was trained before, so that each call brings it new episodes."""
     owner = getattr(policy, "__self__", policy)
     if id(owner) not in _calls:
@@ -167,20 +164,6 @@ def _count_call(policy: Any) -> int:
             weakref.finalize(owner, _calls.pop, id(owner))
     _calls[id(owner)] = _calls.get(id(owner), -1) + 1
     return _calls[id(owner)]
-
-
-def _describe(lineup: Lineup, seed: int | None) -> str:
-    """Everything that two matches must share for one to continue the other."""
-    game = lineup.stage.game
-    cast = [
-        [role, int(agents[0]), len(agents)]
-        + ([p.name, p.params.describe(), list(p.seeds)] if isinstance(p, Strategy) else [])
-        for role, agents, p in [*lineup.seats, *lineup.opponents]
-    ]
-    for entry, (_, _, p) in zip(cast[len(lineup.seats) :], lineup.opponents, strict=True):
-        if isinstance(p, Agent) and p.online:  # the match holds a copy of its tables as they were
-            entry.append(p.steps)
-    return json.dumps([game.name, game.version, game.config.describe(), cast, seed], default=int)
 
 
 def _values(agents: Sequence[Agent]) -> Floats:

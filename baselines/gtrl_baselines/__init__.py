@@ -1,9 +1,9 @@
 """Rule-based policies and exact solvers, one module a game.
 
-A game's module lists its policies in `POLICIES`, by role and name. If the game has an exact
-optimum, the module's `reference` function scores an evaluation against it.
+A game's registration names the module's `POLICIES` and, if it has an exact optimum, the
+`reference` function that scores an evaluation against it.
 """
 
-from gtrl_baselines.catalogue import Reference, Trial, policies
+from gtrl_baselines.reference import Reference, Trial
 
-__all__ = ["Reference", "Trial", "policies"]
+__all__ = ["Reference", "Trial"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gtrl_baselines.catalogue import Reference, Trial
+from gtrl_baselines.reference import Reference, Trial
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import between, checked, within
 from gtrl_envs.network_dilemma.game import NetworkDilemma
@@ -74,7 +74,7 @@ def social_optimum(game: NetworkDilemma) -> float:
     return float(np.sign(best) * abs(best) ** theta)
 
 
-def reference(trial: Trial) -> Reference:
+def reference(trial: Trial[NetworkDilemma]) -> Reference:
     """Regret against the social optimum, for a policy that plays every node."""
     game, episodes = trial.game, trial.episodes
     if len(trial.agents) < game.network.n_nodes:

@@ -6,7 +6,7 @@ from typing import Any
 
 import gtrl_agents
 from gtrl_agents import deep
-from gtrl_agents.tabular import LEARNERS, Tabular, TabularParams
+from gtrl_agents.learners.tabular import LEARNERS, Tabular, TabularParams
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Game
 
@@ -34,11 +34,11 @@ def parameters(config: Config) -> Table:
     ]
 
 
-def presets(game: Game[Any]) -> Table:
+def presets(game: Game) -> Table:
     return [[name, _settings(dict(values))] for name, values in game.Config.presets.items()]
 
 
-def policies(game: Game[Any], role: str, *, generic: bool = True) -> Table:
+def policies(game: Game, role: str, *, generic: bool = True) -> Table:
     """Name, summary and default parameters. Tabular learners list only where they are unusual.
 
     `generic=False` leaves out the learners that are the same in every game.

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from gtrl_envs.errors import unknown
+from gtrl_experiments.notices import announce_compiling
 
 POLICY_HELP = "a name, a saved agent, a Stable-Baselines3 model or module:callable"
 
@@ -52,9 +53,15 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     def game_command(name: str, does: str) -> argparse.ArgumentParser:
         sub = command(name, does)
-        sub.add_argument("scenario", help="a short name, a registered id, or module:id")
+        sub.add_argument("game", help="a short name, a registered id, or module:id")
         sub.add_argument("--control", metavar="WHO", help="the role, or one agent, to play")
-        sub.add_argument("--opponent", metavar="P", help="the other agents' policy")
+        sub.add_argument(
+            "--opponent",
+            action="append",
+            default=[],
+            metavar="[WHO=]P[@WEIGHT]",
+            help="who plays the other agents; several for the same agents form a mixture",
+        )
         for flag, dest, whose in (
             ("--set", "parameters", "game"),
             ("--with", "settings", "policy"),
@@ -79,7 +86,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         return sub
 
     sub = command("list", "list the games, or one game's parameters, policies and presets")
-    sub.add_argument("scenario", nargs="?")
+    sub.add_argument("game", nargs="?")
 
     sub = game_command("watch", "watch a policy play")
     sub.add_argument("--policy", metavar="P", help=POLICY_HELP)
@@ -101,7 +108,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub.add_argument("--json", action="store_true", help="print only JSON")
 
     sub = runner_command("reproduce", "rerun the papers' experiments and test their claims")
-    sub.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all five")
+    sub.add_argument("games", nargs="*", metavar="GAME", help="default: all five")
     sub.add_argument("--quick", action="store_true", help="a few seeds and short runs")
 
     sub = runner_command("sweep", "run a grid of experiments from a TOML file")
@@ -114,6 +121,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     parser, commands = _parser()
     warnings.formatwarning = lambda message, *_, **__: f"gtrl: warning: {message}\n"
+    announce_compiling()
     try:
         if words and not words[0].startswith("-") and words[0] not in commands:
             raise unknown("command", words[0], commands)

@@ -3,20 +3,26 @@
 import hashlib
 import importlib
 import inspect
+import re
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import gtrl_agents
 from gtrl_agents import deep
-from gtrl_envs.core import casting
-from gtrl_envs.core.compiler import is_ours, note_source
+from gtrl_envs import Mixture
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Game
 from gtrl_envs.errors import unknown
+from gtrl_envs.jit.cache import is_ours, note_source
+from gtrl_envs.play.lineup import agents_of, roles_for
+from gtrl_envs.play.strategy import kind_of
+
+_OPPONENT = re.compile(r"(?:(\w+)=)?(.+?)(?:@(\d*\.?\d+))?")
 
 
 def import_object(reference: str) -> Any:
@@ -43,8 +49,8 @@ def _file_digest(path: str) -> str:
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
 
 
-def role_of(game: Game[Any], control: str | None) -> str:
-    (role,) = casting.controlled(game, control)
+def role_of(game: Game, control: str | None) -> str:
+    (role,) = agents_of(game, control)
     return role
 
 
@@ -53,27 +59,29 @@ class Named:
     """A policy for one role: a name, a saved agent, a Stable-Baselines3 model or "module:name"."""
 
     text: str
-    game: Game[Any]
+    game: Game
     #: A role, or one agent.
     control: str
     settings: Mapping[str, Any] = field(default_factory=dict)
+    #: Its weight in a mixture of opponents.
+    weight: float = 1.0
 
     @classmethod
-    def opponent(cls, text: str, rival: "Named", settings: Mapping[str, Any]) -> "Named":
-        """Seat an opponent of `rival`: at another role that knows the name, if there is one."""
-        game = rival.game
-        roles = sorted(
-            casting.remaining(game, casting.controlled(game, rival.control)),
-            key=lambda role: role == rival.role,
-        )
-        if not roles:
-            raise ValueError(f"no agent is left for the opponent {text!r}; change --control")
-        if (trained := saved_control(text, game)) is not None:
-            return cls(text, game, role_of(game, trained), settings)
-        knowing = [role for role in roles if text in gtrl_agents.policies(game, role)]
-        if not knowing and text in gtrl_agents.policies(game, rival.role):
-            raise ValueError(f"the opponent {text} plays the {rival.role}; control another role")
-        return cls(text, game, (knowing or roles)[0], settings)
+    def opponent(cls, text: str, rival: "Named", settings: Mapping[str, object]) -> "Named":
+        """Read "[WHO=]POLICY[@WEIGHT]". Without WHO, it plays what the lineup would give it."""
+        game, who, weight = rival.game, None, None
+        if not Path(text).is_file() and (parts := _OPPONENT.fullmatch(text)):
+            who, text, weight = parts.groups()
+        if who is None:
+            trained = saved_control(text, game)
+            built_in = any(kind_of(text, game, role) for role in game.roles)
+            stand_in = SimpleNamespace(name=text)  # which suits any role, unless it is given one
+            if trained:
+                stand_in.role = role_of(game, trained)
+            who, *_ = roles_for(
+                game, agents_of(game, rival.control), text if built_in else stand_in
+            )
+        return cls(text, game, who, settings, float(weight or 1))
 
     @property
     def role(self) -> str:
@@ -101,6 +109,10 @@ class Named:
             return name in accepted or any(p.kind == p.VAR_KEYWORD for p in accepted.values())
         params: type[Config] = kind.Params
         return name in params.parameters() or name in params.aliases
+
+    def taking(self, settings: Mapping[str, object]) -> "Named":
+        """With those of the settings that it has."""
+        return replace(self, settings={k: v for k, v in settings.items() if self.takes(k)})
 
     def describe(self) -> dict[str, Any]:
         """All that decides how the policy behaves. Mistakes in its name or settings raise here."""
@@ -132,7 +144,7 @@ class Named:
             return found(**self.settings)
         return partial(found, **self.settings) if self.settings else found
 
-    def ready(self, seed: int, opponent: Any = None, *, progress: bool = False) -> Any:
+    def ready(self, seed: int, opponent: object = None, *, progress: bool = False) -> Any:
         """The policy, trained for its own budget if it is a learner given by name."""
         policy = self.make(seed)
         if self.kind is not None and self.kind.budget and not getattr(policy, "online", False):
@@ -140,7 +152,17 @@ class Named:
         return policy
 
 
-def learn(policy: Any, game: Game[Any], steps: int | None = None, **options: Any) -> Any:
+def opponents(named: Sequence[Named], ready: Callable[[Named], object]) -> dict[str, object] | None:
+    """The argument `opponent`. Several policies for the same agents form a mixture."""
+    chosen: dict[str, object] = {}
+    for who in dict.fromkeys(each.control for each in named):
+        members = [each for each in named if each.control == who]
+        mixture = Mixture(list(map(ready, members)), [each.weight for each in members])
+        chosen[who] = mixture if len(members) > 1 else mixture.policies[0]
+    return chosen or None
+
+
+def learn(policy: Any, game: Game, steps: int | None = None, **options: Any) -> Any:
     """Train by Stable-Baselines3's loop or by ours, whichever the policy needs."""
     if isinstance(policy, deep.Model):
         if not isinstance(policy, deep.Learner):
@@ -149,7 +171,7 @@ def learn(policy: Any, game: Game[Any], steps: int | None = None, **options: Any
     return gtrl_agents.train(policy, game, steps, **options)
 
 
-def saved_control(text: str, game: Game[Any]) -> str | None:
+def saved_control(text: str, game: Game) -> str | None:
     """Whom a saved agent or model was trained to play; None for anything else."""
     if not Path(text).is_file():
         return None

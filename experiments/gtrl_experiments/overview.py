@@ -12,7 +12,7 @@ from gtrl_experiments import figures
 from gtrl_experiments.results import Results
 
 MAX_LINES, MAX_PANELS = 8, 12
-_CASTING = ("game", "opponent", "label", "policy")
+_WHO = ("game", "opponent", "label", "policy")
 
 
 def draw(results: Results) -> dict[str, Figure]:
@@ -23,7 +23,7 @@ def draw(results: Results) -> dict[str, Figure]:
         len(results.where(label=label).levels("policy")) == 1 for label in results.levels("label")
     ):
         varied = [name for name in varied if name != "policy"]
-    axes = [name for name in varied if name not in _CASTING][:2]
+    axes = [name for name in varied if name not in _WHO][:2]
     others = [name for name in varied if name not in axes]
     drawn = {}
     for metric in dict.fromkeys(name for record in results.records for name in record["metrics"]):
@@ -53,9 +53,7 @@ def _groups(results: Results, columns: Sequence[str]) -> Iterator[tuple[str, Res
     }
     for key in combinations.values():
         match: dict[str, Any] = dict(zip(columns, key, strict=True))
-        words = [
-            f"{v}" if c in _CASTING else f"{c} = {v}" for c, v in match.items() if v is not None
-        ]
+        words = [f"{v}" if c in _WHO else f"{c} = {v}" for c, v in match.items() if v is not None]
         yield ", ".join(words) or str(results.columns[0]["label"]), results.where(**match)
 
 
@@ -105,7 +103,7 @@ def _grid(n: int, **options: Any) -> tuple[Figure, list[Any]]:
 def _curves(results: Results, metric: str, varied: list[str]) -> Figure:
     """A line for each cell; if those are many, a panel for each policy."""
     crowded = len(dict(_groups(results, varied))) > len(figures.COLOURS)
-    apart = [name for name in varied if crowded and name in _CASTING]
+    apart = [name for name in varied if crowded and name in _WHO]
     groups = dict(itertools.islice(_groups(results, apart), MAX_PANELS))
     figure, panels = _grid(len(groups), sharey=True)
     for panel, (title, group) in zip(panels, groups.items(), strict=True):

@@ -9,7 +9,7 @@ from gtrl_experiments import figures
 from gtrl_experiments.results import as_csv, run_sweeps
 from gtrl_experiments.runner import Workers
 from gtrl_experiments.store import Store
-from gtrl_experiments.study import Claim, Plate, Scale, Study, markdown_table
+from gtrl_experiments.study import Chart, Claim, Scale, Study, markdown_table
 from gtrl_experiments.sweep import Sweep
 
 PAPERS = ("pursuit", "network_dilemma", "slice_handover", "crowdsensing", "anti_jamming")
@@ -66,13 +66,13 @@ def reproduce(
             if len(results.curves):
                 files[f"tables/{name}_curves.csv"] = as_csv(results.curves)
         with figures.style():
-            plates = {
-                f"figures/{game}_{name}": plate for name, plate in study.figures(data).items()
+            charts = {
+                f"figures/{game}_{name}": chart for name, chart in study.figures(data).items()
             }
-            files |= figures.as_files({name: plate.figure for name, plate in plates.items()})
+            files |= figures.as_files({name: chart.figure for name, chart in charts.items()})
         files[f"tables/{game}/policies.md"] = study.policy_table(data).encode()
         claims[study.title] = study.claims(data)
-        sections.append(_section(study, claims[study.title], plates))
+        sections.append(_section(study, claims[study.title], charts))
     preface = _PREFACE.format(seeds=Scale(quick).seeds) + _QUICK * quick
     files["report.md"] = (
         "\n\n".join([preface.rstrip(), _overview(claims), *sections]) + "\n"
@@ -89,10 +89,10 @@ def _overview(claims: Mapping[str, Sequence[Claim]]) -> str:
     return markdown_table(["Paper", "Hold", "Hold only under a condition", "Do not hold"], rows)
 
 
-def _section(study: Study, claims: Sequence[Claim], plates: Mapping[str, Plate]) -> str:
+def _section(study: Study, claims: Sequence[Claim], charts: Mapping[str, Chart]) -> str:
     rows = [[f"{c.says} ({c.source})", c.measured, c.test, f"**{c.verdict}**"] for c in claims]
     table = markdown_table(["The paper says", "We measure", "Test", "Verdict"], rows)
     pictures = [
-        f"![{name.rpartition('/')[2]}]({name}.png)\n\n*{p.caption}*" for name, p in plates.items()
+        f"![{name.rpartition('/')[2]}]({name}.png)\n\n*{p.caption}*" for name, p in charts.items()
     ]
     return "\n\n".join([f"## {study.title}", study.citation, table, *pictures])

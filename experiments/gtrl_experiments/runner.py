@@ -21,6 +21,7 @@ from tqdm import tqdm
 
 from gtrl_envs.core.config import count
 from gtrl_envs.errors import missing_extra
+from gtrl_experiments.notices import announce_compiling
 from gtrl_experiments.runs import Record, Run, execute
 from gtrl_experiments.store import Store
 
@@ -31,6 +32,7 @@ Workers = Callable[[], AbstractContextManager[tuple[Executor, int]]]
 def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    announce_compiling()
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
     def follow_parent() -> None:

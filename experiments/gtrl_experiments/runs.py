@@ -4,30 +4,38 @@ import hashlib
 import json
 import math
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 import gtrl_agents
 from gtrl_agents import Curves
-from gtrl_baselines.catalogue import offered
+from gtrl_envs import registry
 from gtrl_envs.core.game import Game
 from gtrl_envs.registry import make_game
-from gtrl_experiments.lookup import Named, code_digest, import_object, learn, role_of, saved_control
+from gtrl_experiments.lookup import (
+    Named,
+    code_digest,
+    import_object,
+    learn,
+    opponents,
+    role_of,
+    saved_control,
+)
 
 FORMAT, FORMAT_VERSION = "gtrl-run", 1
 Record = dict[str, Any]
 
 
 @lru_cache(maxsize=64)
-def _game(name: str, parameters: str) -> Game[Any]:
+def _game(name: str, parameters: str) -> Game:
     if ":" in name:
         import_object(name.rpartition(":")[0] + ":__name__")
     return make_game(name, **json.loads(parameters))
 
 
-def named_game(name: str, parameters: dict[str, Any]) -> Game[Any]:
+def named_game(name: str, parameters: dict[str, Any]) -> Game:
     """A game by short name, id or "module:id". Recent ones are kept, as graphs are costly."""
     return _game(name, json.dumps(parameters, sort_keys=True, default=_plain))
 
@@ -47,7 +55,7 @@ class Run:
     policy: str
     settings: dict[str, Any] = field(default_factory=dict)
     control: str | None = None
-    opponent: str | None = None
+    opponent: str | tuple[str, ...] | None = None
     opponent_settings: dict[str, Any] = field(default_factory=dict)
     opponent_seed: int | None = None
     seed: int = 0
@@ -58,7 +66,7 @@ class Run:
     regret: bool = True
     measure: str | None = None
 
-    def named(self) -> tuple[Named, Named | None]:
+    def named(self) -> tuple[Named, list[Named]]:
         game = named_game(self.game, self.parameters)
         policy = Named(
             self.policy,
@@ -66,14 +74,18 @@ class Run:
             self.control or saved_control(self.policy, game) or role_of(game, None),
             self.settings,
         )
-        if self.opponent is None:
-            return policy, None
-        return policy, Named.opponent(self.opponent, policy, self.opponent_settings)
+        texts = [self.opponent] if isinstance(self.opponent, str) else self.opponent or ()
+        rivals = [Named.opponent(text, policy, {}) for text in texts]
+        for name in self.opponent_settings:
+            if not any(rival.takes(name) for rival in rivals):
+                raise ValueError(f"opponent_with sets {name}, which no opponent of this run takes")
+        return policy, [rival.taking(self.opponent_settings) for rival in rivals]
 
     def identity(self) -> Record:
         """All that decides the result, with defaults filled in and the code's digests."""
-        policy, opponent = self.named()
-        game = policy.game
+        policy, rivals = self.named()
+        described = [r.describe() | {"control": r.control, "weight": r.weight} for r in rivals]
+        game, reference = policy.game, registry.reference(policy.game)
         counts = ("seed", "opponent_seed", "steps", "burn_in", "points", "episodes", "regret")
         return {
             "game": game.name,
@@ -81,18 +93,15 @@ class Run:
             "parameters": game.config.describe(),
             "control": policy.control,
             "policy": policy.describe(),
-            "opponent": opponent and opponent.describe(),
+            "opponent": described if len(described) > 1 else next(iter(described), None),
             **{name: getattr(self, name) for name in counts},
             "measure": self.measure and [self.measure, code_digest(import_object(self.measure))],
-            "code": [code_digest(type(game)), code_digest(execute), *_reference_digests(game)],
+            "code": [
+                code_digest(type(game)),
+                code_digest(execute),
+                code_digest(reference or execute),
+            ],
         }
-
-
-def _reference_digests(game: Game[Any]) -> list[str]:
-    found = (
-        offered(package, game, "reference", None) for package in ("gtrl_agents", "gtrl_baselines")
-    )
-    return [code_digest(function) for function in found if function is not None]
 
 
 def key_of(identity: Record) -> str:
@@ -107,7 +116,12 @@ def _opponent(run: Run, named: Named) -> Any:
     if run.opponent_seed is None or named.kind is None:  # only built-in ones stay unchanged by play
         return named.ready(run.seed)
     key = key_of(
-        {"game": named.game.config.describe(), "seed": run.opponent_seed, **named.describe()}
+        {
+            "game": named.game.config.describe(),
+            "control": named.control,
+            "seed": run.opponent_seed,
+            **named.describe(),
+        }
     )
     if key not in _opponents:
         _opponents[key] = named.ready(run.opponent_seed)
@@ -116,10 +130,10 @@ def _opponent(run: Run, named: Named) -> Any:
 
 def execute(run: Run) -> Record:
     """Train, evaluate and measure, and return the record to store."""
-    named, rival = run.named()
+    named, rivals = run.named()
     game, policy = named.game, named.make(run.seed)
-    opponent = None if rival is None else _opponent(run, rival)
-    seating: dict[str, Any] = {"opponent": opponent, "control": named.control}
+    opponent = opponents(rivals, partial(_opponent, run))
+    seating: dict[str, Any] = {"opponent": opponent, "control": run.control}
     metrics: dict[str, float] = {}
     series: Record = {"curves": {}, "episodes": {}}
     by_budget = run.steps is None and named.kind is not None and named.kind.budget

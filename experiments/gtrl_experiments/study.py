@@ -56,7 +56,7 @@ class Claim:
         return f"holds only {', or '.join(met)}" if met else "does not hold"
 
 
-class Plate(NamedTuple):
+class Chart(NamedTuple):
     figure: Figure
     caption: str
 
@@ -69,7 +69,7 @@ class Study:
     sweeps: Callable[[Scale], Mapping[str, Mapping[str, Any]]]
     claims: Callable[[Data], Sequence[Claim]]
     #: By file name, without a suffix.
-    figures: Callable[[Data], Mapping[str, Plate]]
+    figures: Callable[[Data], Mapping[str, Chart]]
     #: Markdown for the game's page: every policy against the optimum, and how it was measured.
     policy_table: Callable[[Data], str]
 

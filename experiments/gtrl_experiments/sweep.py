@@ -50,6 +50,10 @@ def _text(value: Any) -> str:
     return value
 
 
+def _opponent(value: object) -> str | tuple[str, ...]:
+    return value if isinstance(value, str) else tuple(_one_or_more(_text)(value))
+
+
 def _table(value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise TypeError
@@ -92,7 +96,13 @@ class Sweep(Config):
 
     game: tuple[str, ...] | None = _names("Short names or ids.")
     policy: tuple[str, ...] | None = _names("Names, saved agents, models or `module:callable`.")
-    opponent: tuple[str, ...] | None = _names("Likewise; by default the game's own.")
+    opponent: tuple[str | tuple[str, ...], ...] | None = custom(
+        None,
+        "a name or a list, whose items may be lists of names",
+        _one_or_more(_opponent),
+        "Each as `--opponent` takes it, and an inner list as several of those. By default the "
+        "game's own.",
+    )
     control: str | None = custom(None, "a role or an agent", _text, "Who the policy plays.")
     seeds: tuple[int, ...] = custom(20, "a count or a list", _seeds, "Shared by all policies.")
     steps: tuple[int, ...] | None = custom(
@@ -200,14 +210,15 @@ class Sweep(Config):
                     )
                 sample = named_game(game, chosen["set"])
                 named = Named(policy, sample, self.control or role_of(sample, None))
+                rivals = " + ".join(opponent) if isinstance(opponent, tuple) else opponent
                 columns = {"label": label or policy, "game": game, "policy": policy}
-                columns |= {"opponent": opponent, "train_steps": steps, **varied}
+                columns |= {"opponent": rivals, "train_steps": steps, **varied}
                 for seed in self.seeds:
                     run = Run(
                         game=game,
                         parameters=chosen["set"] | dict.fromkeys(self.seeded or (), seed),
                         policy=policy,
-                        settings={k: v for k, v in chosen["with"].items() if named.takes(k)},
+                        settings=dict(named.taking(chosen["with"]).settings),
                         control=self.control,
                         opponent=opponent,
                         opponent_settings=self.opponent_with or {},

@@ -1,7 +1,6 @@
 """The roles and spaces of anti-jamming."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from gymnasium import spaces
 
@@ -10,18 +9,17 @@ from gtrl_envs.anti_jamming.opponents import Comb, Fixed, RandomJammer, Reactive
 from gtrl_envs.anti_jamming.rules import FREE, Band
 from gtrl_envs.core.codec import Codec, Digits
 from gtrl_envs.core.compiler import inlined
-from gtrl_envs.core.game import Game, Role, Space
-from gtrl_envs.core.player import Seat
+from gtrl_envs.core.game import Game, Metrics, Role, Seat, Space
 
 if TYPE_CHECKING:
     from gtrl_envs.drawing.renderer import Renderer
 
 
-class SlotCodec(Digits):
+class SlotCodec(Digits[Band]):
     """To a table, an occupied slot is an ordinary transition whose only action is 0."""
 
     @inlined
-    def allowed(self, world: Any, i: int, action: int) -> bool:
+    def allowed(self, world: Band, i: int, action: int) -> bool:
         return bool(self.team.observation[i, FREE] != 0) | (action == 0)
 
 
@@ -37,11 +35,11 @@ class AntiJamming(Game[AntiJammingConfig]):
     name = "anti_jamming"
     Config = AntiJammingConfig
     control = "user"
-    scripted: ClassVar[Mapping[str, Any]] = {
+    scripted: ClassVar = {
         "user": {"fixed": Fixed},
         "jammer": {"reactive": Reactive, "random": RandomJammer, "sweep": Sweep, "comb": Comb},
     }
-    metrics: ClassVar[Mapping[str, Any]] = {"free": "mean", "jammed": "mean", "hopped": "mean"}
+    metrics: ClassVar[Metrics] = {"free": "mean", "jammed": "mean", "hopped": "mean"}
     render_fps = 12
 
     @property
@@ -86,10 +84,10 @@ class AntiJamming(Game[AntiJammingConfig]):
     def make_world(self, n_worlds: int) -> Band:
         return Band(self, n_worlds)
 
-    def make_codec(self, seat: Seat) -> Codec:
+    def make_codec(self, seat: Seat[Band]) -> Codec[Band]:
         return SlotCodec(seat)
 
-    def make_renderer(self) -> "Renderer":
+    def make_renderer(self) -> "Renderer[Band]":
         from gtrl_envs.anti_jamming.render import Waterfall
 
         return Waterfall(self)

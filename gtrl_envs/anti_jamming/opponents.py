@@ -1,15 +1,15 @@
 """Scripted jammers, and the user that never moves. All draw their powers uniformly."""
 
-from typing import Any
-
 import numpy as np
 
 from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.anti_jamming.radio import Transmitters
-from gtrl_envs.anti_jamming.rules import SENSED
+from gtrl_envs.anti_jamming.rules import SENSED, Band
 from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.core.config import Config
+from gtrl_envs.core.game import Seat
+from gtrl_envs.core.player import Player
 
 
 def best_channels(config: AntiJammingConfig) -> Ints:
@@ -22,11 +22,11 @@ def comb_channels(config: AntiJammingConfig) -> Ints:
     return (2 * np.arange(config.beams) + 1) * config.channels // (2 * config.beams)
 
 
-class Tuner(Player):
+class Tuner(Player[Band]):
     """A policy that sets `self.plan.channel` in `aim`, and leaves the powers to chance."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
-        config = seat.game.config
+    def setup(self, seat: Seat[Band], params: Config) -> None:
+        config = seat.world.config
         self.n_channels, self.n_users = config.channels, config.n_users
         if seat.role.name == "user":
             count, powers = config.n_users, config.user_powers
@@ -39,7 +39,7 @@ class Tuner(Player):
         """Unless overridden, the channels stay as `setup` left them."""
 
     @inlined
-    def act(self, world: Any) -> None:
+    def act(self, world: Band) -> None:
         self.aim()
         for k in range(self.plan.count()):
             self.plan.level[k] = self.stream.below(len(self.plan.powers))
@@ -52,9 +52,9 @@ class Reactive(Tuner):
     Beams are dealt to the users in turn. If they do not go round evenly, chance says who is first.
     """
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Band], params: Config) -> None:
         super().setup(seat, params)
-        self.uneven = seat.game.config.beams % self.n_users > 0
+        self.uneven = seat.world.config.beams % self.n_users > 0
 
     @inlined
     def aim(self) -> None:
@@ -67,12 +67,12 @@ class Reactive(Tuner):
 class RandomJammer(Tuner):
     """Jam distinct channels, drawn afresh in every slot."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Band], params: Config) -> None:
         super().setup(seat, params)
         self.deck = self.each(self.n_channels, np.int16)
 
     @kernel
-    def begin(self, world: Any) -> None:
+    def begin(self, world: Band) -> None:
         for channel in range(self.n_channels):
             self.deck[channel] = channel
 
@@ -98,14 +98,14 @@ class Sweep(Tuner):
 class Comb(Tuner):
     """Hold evenly spaced channels."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Band], params: Config) -> None:
         super().setup(seat, params)
-        self.plan.channel = comb_channels(seat.game.config)
+        self.plan.channel[:] = comb_channels(seat.world.config)
 
 
 class Fixed(Tuner):
     """Stay on the channel with the highest gain; two users take the best two."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Band], params: Config) -> None:
         super().setup(seat, params)
-        self.plan.channel = best_channels(seat.game.config)
+        self.plan.channel[:] = best_channels(seat.world.config)

@@ -8,7 +8,7 @@ from gtrl_envs.anti_jamming.config import AntiJammingConfig, milliwatts
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import entry, inlined
 from gtrl_envs.core.game import Team
-from gtrl_envs.core.struct import Struct
+from gtrl_envs.jit.struct import Struct
 
 
 class Link(Struct):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gtrl_envs.anti_jamming.rules import Band
 from gtrl_envs.core.arrays import Bools, Floats, Ints
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.charts import Chart, legend
@@ -42,7 +43,7 @@ class Slot(NamedTuple):
     beam_level: Ints
 
 
-class Waterfall(Renderer):
+class Waterfall(Renderer[Band]):
     size = (800, 496)
     memory = SPAN
 
@@ -55,7 +56,7 @@ class Waterfall(Renderer):
         self.beam_strength = _strength(config.jammer_powers)
         self.rewards = Chart((540, TOP, 780, 224), (-SPAN, 0), (0, 1))
 
-    def note(self, world: Any) -> Slot:
+    def note(self, world: Band) -> Slot:
         radios, beams = world.radios, world.beams
         outcome = world.info.band_free, world.user.reward[0]
         user = radios.channel, radios.level, world.user.info.jammed[0]
@@ -64,7 +65,7 @@ class Waterfall(Renderer):
     def across(self, channel: Any) -> Floats:
         return np.asarray(LEFT + (channel + 0.5) * self.column)
 
-    def draw_background(self, canvas: Canvas, world: Any) -> None:
+    def draw_background(self, canvas: Canvas, world: Band) -> None:
         canvas.surface.fill(WHITE, (LEFT, TOP, RIGHT - LEFT, BOTTOM - TOP))
         if self.column >= 8:
             edges = self.across(np.arange(self.n_channels + 1) - 0.5)
@@ -88,7 +89,7 @@ class Waterfall(Renderer):
         steps = (digit * 10**power for power in range(4) for digit in (1, 2, 5))
         return range(0, self.n_channels, next(s for s in steps if s * most >= self.n_channels))
 
-    def draw(self, canvas: Canvas, world: Any) -> None:
+    def draw(self, canvas: Canvas, world: Band) -> None:
         played = [(world.t - t, slot) for t, slot in reversed(self.history) if t > 0]
         self.draw_shares(canvas, [slot for _, slot in played if slot.free])
         if not played:
@@ -137,7 +138,7 @@ class Waterfall(Renderer):
             corners = chart.at(centre, 0), chart.at(centre + side * stretch, share[share > 0])
             canvas.boxes(np.hstack(corners), colour)
 
-    def status(self, world: Any) -> str:
+    def status(self, world: Band) -> str:
         if world.t == 0:
             return "slot 0"
         if not world.info.band_free:

@@ -1,15 +1,14 @@
 """One slot: both sides transmit at once, the jammer listens, and the primary user may return."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
+from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.anti_jamming.radio import Link, Transmitters
-from gtrl_envs.core.arrays import Array, Ints
+from gtrl_envs.core.arrays import Array, Bools, Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import table
-from gtrl_envs.core.game import World
+from gtrl_envs.core.game import Game, Options, Team, World
+from gtrl_envs.jit.struct import Struct
 
 NOBODY = -1
 #: Columns of the discrete observations. The jammer's sensed channels begin at `SENSED`.
@@ -31,10 +30,28 @@ def put_beams(row: Array, at: int, beams: Transmitters) -> int:
     return at + 2 * beams.count()
 
 
-class Band(World):
+class UserInfo(Struct):
+    """Each is `(1, radios)`."""
+
+    sinr: Floats
+    efficiency: Floats
+    energy: Floats
+    jammed: Bools
+    hopped: Bools
+
+
+class BandInfo(Struct):
+    band_free: bool
+
+
+class Band(World[AntiJammingConfig]):
     """`radios` and `beams` hold the last free slot's settings, which occupied slots leave alone."""
 
-    def __init__(self, game: Any, n_worlds: int) -> None:
+    info: BandInfo
+    user: Team[UserInfo]
+    jammer: Team
+
+    def __init__(self, game: Game[AntiJammingConfig], n_worlds: int) -> None:
         super().__init__(game, n_worlds, band_free=bool)
         config = game.config
         numbers, flags = (float, (config.n_users,)), (bool, (config.n_users,))
@@ -59,7 +76,7 @@ class Band(World):
         self.sensed = self.each(config.n_users, int)
         self.before = self.each(config.n_users, int)  # the channels that a hop leaves
 
-    def set_start(self, options: Mapping[str, Any]) -> None:
+    def set_start(self, options: Options) -> None:
         channels = options.get("channels")
         if channels is None:
             self.start[:] = NOBODY

@@ -1,1 +1,1 @@
-"""What all games share: the contract, compiled state, random streams and the match loop."""
+"""What the author of a game or of a compiled policy needs."""

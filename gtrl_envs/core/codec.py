@@ -1,16 +1,16 @@
 """Codecs give a game the numbered states and actions that a table needs."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar, Generic, cast
 
 import numpy as np
 from gymnasium import spaces
 
 from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.game import Space, bounds, width
-from gtrl_envs.core.player import Seat
-from gtrl_envs.core.struct import Struct
+from gtrl_envs.core.game import Seat, Space, bounds, width
+from gtrl_envs.core.player import W
+from gtrl_envs.jit.struct import Struct
 
 MAX_STATES = 2**62
 MAX_ACTIONS = 2**16
@@ -39,7 +39,7 @@ def check_count(what: str, radix: list[int], limit: int) -> int:
     return math.prod(radix)
 
 
-class Codec(Struct):
+class Codec(Struct, Generic[W]):
     """Numbers one agent's states and actions. `learners` lists the `i` that kernels accept.
 
     This base class has one state, and counts through the role's own discrete actions. A subclass
@@ -49,7 +49,7 @@ class Codec(Struct):
     #: False if the kernels need only `self.team`.
     reads_world: ClassVar[bool] = True
 
-    def __init__(self, seat: Seat, n_states: int = 1, n_actions: int | None = None) -> None:
+    def __init__(self, seat: Seat[W], n_states: int = 1, n_actions: int | None = None) -> None:
         super().__init__(seat.n_worlds)
         self.team = seat.team
         self.learners = seat.agents
@@ -61,12 +61,12 @@ class Codec(Struct):
         self.action_start = bounds(seat.role.action_space)[0]
 
     @inlined
-    def encode(self, world: Any, i: int) -> int:
+    def encode(self, world: W, i: int) -> int:
         """The state of learner `i`, below `n_states`."""
         return 0
 
     @inlined
-    def decode(self, world: Any, i: int, action: int) -> None:
+    def decode(self, world: W, i: int, action: int) -> None:
         """Write the game's action for this numbered one."""
         for d in range(len(self.action_radix) - 1, 0, -1):
             action, digit = divmod(action, self.action_radix[d])
@@ -79,25 +79,25 @@ class Codec(Struct):
         return self.n_actions
 
     @inlined
-    def allowed(self, world: Any, i: int, action: int) -> bool:
+    def allowed(self, world: W, i: int, action: int) -> bool:
         return not self.masked or self.team.mask[i, action] != 0
 
     @kernel
-    def upheaval(self, world: Any, i: int, action: int) -> int:
+    def change(self, world: W, i: int, action: int) -> int:
         """How much the action would change. The tie rule `keep` prefers the least."""
         return 0
 
     @inlined
-    def reward(self, world: Any, i: int) -> float:
+    def reward(self, world: W, i: int) -> float:
         return float(self.team.reward[i])
 
 
-class Digits(Codec):
+class Digits(Codec[W]):
     """Reads a discrete observation, or only its `columns`, as the digits of one number."""
 
     reads_world = False
 
-    def __init__(self, seat: Seat, columns: list[int] | None = None) -> None:
+    def __init__(self, seat: Seat[W], columns: list[int] | None = None) -> None:
         space = seat.role.observation_space
         columns = list(range(width(space))) if columns is None else columns
         radix = [radices(space)[column] for column in columns]
@@ -107,7 +107,7 @@ class Digits(Codec):
         self.place = place_values(radix)
 
     @inlined
-    def encode(self, world: Any, i: int) -> int:
+    def encode(self, world: W, i: int) -> int:
         state = 0
         for d in range(len(self.columns)):
             column = self.columns[d]
@@ -115,10 +115,10 @@ class Digits(Codec):
         return state
 
 
-class Joint(Codec):
+class Joint(Codec[W]):
     """One learner for all of a seat's agents, over the product of their states and actions."""
 
-    def __init__(self, seat: Seat, single: Codec, n_states: int | None = None) -> None:
+    def __init__(self, seat: Seat[W], single: Codec[W], n_states: int | None = None) -> None:
         """A subclass with its own `encode` passes `n_states`."""
         n = len(seat.agents)
         actions = [single.n_actions] * n
@@ -133,33 +133,41 @@ class Joint(Codec):
         self.parts = np.arange(n_actions)[:, None] // place_values(actions) % single.n_actions
 
     @inlined
-    def encode(self, world: Any, i: int) -> int:
+    def encode(self, world: W, i: int) -> int:
         state = 0
         for agent in self.agents:
             state = state * self.single.n_states + self.single.encode(world, agent)
         return state
 
     @inlined
-    def decode(self, world: Any, i: int, action: int) -> None:
+    def decode(self, world: W, i: int, action: int) -> None:
         for k in range(len(self.agents)):
             self.single.decode(world, self.agents[k], self.parts[action, k])
 
     @kernel
-    def allowed(self, world: Any, i: int, action: int) -> bool:
+    def allowed(self, world: W, i: int, action: int) -> bool:
         for k in range(len(self.agents)):
             if not self.single.allowed(world, self.agents[k], self.parts[action, k]):
                 return False
         return True
 
     @kernel
-    def upheaval(self, world: Any, i: int, action: int) -> int:
+    def change(self, world: W, i: int, action: int) -> int:
         total = 0
         for k in range(len(self.agents)):
-            total += self.single.upheaval(world, self.agents[k], self.parts[action, k])
+            total += self.single.change(world, self.agents[k], self.parts[action, k])
         return total
 
     @inlined
-    def reward(self, world: Any, i: int) -> float:
+    def reward(self, world: W, i: int) -> float:
         if self.indirect:  # through wrappers, each agent is told the controller's reward
             return float(self.team.reward[i])
         return float(world.team_reward(self.team, self.agents))
+
+
+def codec_for(seat: Seat[W], *, joint: bool = False) -> Codec[W]:
+    """The game's own codec for one of the seat's agents, or for all; by default, plain digits."""
+    game = seat.world.game
+    if (own := game.make_joint_codec(seat) if joint else game.make_codec(seat)) is not None:
+        return cast(Codec[W], own)
+    return Joint(seat, codec_for(seat)) if joint else Digits(seat)

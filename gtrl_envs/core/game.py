@@ -3,23 +3,29 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, cast
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
+from typing_extensions import TypeVar
 
 from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import kernel
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.streams import Purpose, Stream
-from gtrl_envs.core.struct import Fields, Struct
+from gtrl_envs.jit.struct import Fields, Struct
 
 if TYPE_CHECKING:
-    from gtrl_envs.core.codec import Codec
-    from gtrl_envs.core.player import Player, Seat
     from gtrl_envs.drawing.renderer import Renderer
 
-C = TypeVar("C", bound=Config)
+C = TypeVar("C", bound=Config, default=Config, covariant=True)
+W = TypeVar("W", bound="World", default="World", covariant=True)
+Info = TypeVar("Info", bound=Struct, default=Struct, covariant=True)
+#: What `reset` was given.
+Options = Mapping[str, object]
+#: The names of a game's metrics, and how an episode combines its rounds' values.
+Metrics = Mapping[str, Literal["sum", "mean"]]
 Space = spaces.Space[Any]
 
 
@@ -60,14 +66,14 @@ def bounds(space: Space) -> tuple[Floats, Floats]:
     return low, low + np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec) - 1
 
 
-class Team(Struct):
+class Team(Struct, Generic[Info]):
     """What a role's agents receive and do, one row an agent.
 
     Actions are floats whatever their space. They are in range by the time the rules read them,
     and they are not part of the episode: rules that remember a move keep their own copy.
     """
 
-    def __init__(self, n_worlds: int, role: Role, infos: Mapping[str, Any]) -> None:
+    def __init__(self, n_worlds: int, role: Role, infos: Mapping[str, DTypeLike]) -> None:
         super().__init__(n_worlds)
         self.phase = role.phase
         self.masked = role.masked
@@ -78,7 +84,8 @@ class Team(Struct):
         self.reward = self.each(role.count)
         n_actions = int(bounds(role.action_space)[1][0]) + 1 if role.masked else 0
         self.mask = self.each((role.count, n_actions), np.int8)
-        self.info = Fields(n_worlds, **{k: self.each(role.count, t) for k, t in infos.items()})
+        columns = {key: self.each(role.count, dtype) for key, dtype in infos.items()}
+        self.info = cast(Info, Fields(n_worlds, **columns))
 
     @kernel
     def choice(self, agent: int) -> int:
@@ -86,21 +93,21 @@ class Team(Struct):
         return int(self.action[agent, 0])
 
 
-class World(Struct):
+class World(Struct, Generic[C]):
     """A game's state, with its rules as kernel methods that each work on one world.
 
     `nature` is the stream for what agents cannot influence, so that two policies on one seed meet
     the same conditions. `chance` is for draws whose number or use depends on their actions.
     """
 
-    def __init__(self, game: "Game[Any]", n_worlds: int, **infos: Any) -> None:
+    def __init__(self, game: "Game[C]", n_worlds: int, **infos: DTypeLike) -> None:
         """`infos` gives the dtype of each value, in `self.info`, that all agents are told."""
         super().__init__(n_worlds)
-        self.game = game
+        self.game, self.config = game, game.config
         self.teams: dict[str, Team] = {}
-        #: The policy of each role's uncontrolled agents, for players that answer it.
-        self.opponents: dict[str, Any] = {}
-        self.info = Fields(n_worlds, **{key: self.each((), t) for key, t in infos.items()})
+        #: For players that answer it, the one policy that plays a role's uncontrolled agents.
+        self.opponents: dict[str, object] = {}
+        self.info: Struct = Fields(n_worlds, **{k: self.each((), t) for k, t in infos.items()})
         self.nature = Stream(n_worlds)
         self.chance = Stream(n_worlds)
         self.max_cycles = game.max_cycles
@@ -114,16 +121,21 @@ class World(Struct):
         self.metrics = self.each(len(game.metrics))
         self.measured = False  # whether anyone reads them
 
-    def team(self, role: str, /, **infos: Any) -> Team:
+    def team(self, role: str, /, **infos: DTypeLike) -> Team[Any]:
         """Make a role's arrays. `infos` gives dtypes, such as `float` or `(float, 4)`."""
         self.teams[role] = Team(len(self), self.game.roles[role], infos)
         return self.teams[role]
+
+    def seat(self, role: str, agents: Ints) -> "Seat[Self]":
+        seat = Seat(self, self.game.roles[role], agents, self.teams[role])
+        self.game.check_seat(seat)
+        return seat
 
     def seed(self, world: int, seed: int) -> None:
         self.nature.seed(world, seed, [Purpose.NATURE])
         self.chance.seed(world, seed, [Purpose.CHANCE])
 
-    def set_start(self, options: Mapping[str, Any]) -> None:
+    def set_start(self, options: Options) -> None:
         """Check `reset`'s options and store, in common fields, the start that they ask for.
 
         It runs before the `reset` kernel whenever there are options, and again with none after
@@ -163,6 +175,36 @@ class World(Struct):
         return total / len(agents)
 
 
+@dataclass(frozen=True)
+class Seat(Generic[W]):
+    """Some agents of one role, in some worlds: what a policy is given to play."""
+
+    world: W
+    role: Role
+    agents: Ints
+    #: Usually the world's own. It is a stand-in when observations arrive through wrappers.
+    team: Team
+
+    @property
+    def n_worlds(self) -> int:
+        return len(self.team)
+
+    @property
+    def key(self) -> tuple[int, int]:
+        """Tells its random streams from those of other seats."""
+        return list(self.world.teams).index(self.role.name), int(self.agents[0])
+
+    @property
+    def indirect(self) -> bool:
+        return self.team is not self.world.teams[self.role.name]
+
+    @property
+    def select(self) -> slice | Ints:
+        """Picks the seat's rows from a team's array; a slice, and so a view, where possible."""
+        first, last = int(self.agents[0]), int(self.agents[-1])
+        return slice(first, last + 1) if last - first + 1 == len(self.agents) else self.agents
+
+
 class Game(ABC, Generic[C]):
     """One game with one set of parameters. It holds no episode."""
 
@@ -173,10 +215,10 @@ class Game(ABC, Generic[C]):
     Config: ClassVar[type[Config]]
     #: The role or agent that Gymnasium controls unless told otherwise.
     control: ClassVar[str]
-    #: Policies that `opponent` accepts by name, for each role. `random` is always among them.
-    scripted: ClassVar[Mapping[str, Mapping[str, "type[Player]"]]] = {}
-    #: The entries of `World.metrics`, and how an episode combines its rounds' values.
-    metrics: ClassVar[Mapping[str, Literal["sum", "mean"]]] = {}
+    #: Each role's `Player`s by name. `random` is always among them, and `register` may add more.
+    scripted: ClassVar[Mapping[str, Mapping[str, type[Struct]]]] = {}
+    #: The entries of `World.metrics`.
+    metrics: ClassVar[Metrics] = {}
     render_fps: ClassVar[int] = 30
 
     def __init__(self, config: C) -> None:
@@ -187,7 +229,7 @@ class Game(ABC, Generic[C]):
 
     @property
     def max_cycles(self) -> int:
-        return int(self.config.values()["max_cycles"])
+        return int(vars(self.config)["max_cycles"])
 
     @abstractmethod
     def make_roles(self) -> list[Role]:
@@ -200,20 +242,16 @@ class Game(ABC, Generic[C]):
     def make_world(self, n_worlds: int) -> World: ...
 
     @abstractmethod
-    def make_renderer(self) -> "Renderer":
+    def make_renderer(self) -> "Renderer[Any]":
         """Import the renderer inside this method, so that pygame loads only when needed."""
 
-    def check_seat(self, seat: "Seat") -> None:
+    def check_seat(self, seat: Seat) -> None:
         """Raise ValueError if nobody could usefully play just these agents."""
 
-    def make_codec(self, seat: "Seat") -> "Codec":
-        """How a table sees one agent. The default suits discrete spaces."""
-        from gtrl_envs.core.codec import Digits
+    def make_codec(self, seat: Seat[Any]) -> Struct | None:
+        """The `Codec` through which a table sees one agent. Discrete spaces need none."""
+        return None
 
-        return Digits(seat)
-
-    def make_joint_codec(self, seat: "Seat") -> "Codec":
-        """How a table sees all of a seat's agents at once."""
-        from gtrl_envs.core.codec import Joint
-
-        return Joint(seat, self.make_codec(seat))
+    def make_joint_codec(self, seat: Seat[Any]) -> Struct | None:
+        """The same for all of a seat's agents at once, if not the product of their own."""
+        return None

@@ -9,7 +9,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.struct import Struct
+from gtrl_envs.jit.struct import Struct
 
 
 class Purpose(IntEnum):
@@ -22,6 +22,7 @@ class Purpose(IntEnum):
     NATURE = 4
     CHANCE = 5
     PLAYER = 6
+    MIXTURE = 7
 
 
 def check_seed(seed: object) -> int:
@@ -35,6 +36,15 @@ def derive_seeds(seed: int | None, count: int, *key: int) -> list[int]:
     sequence = np.random.SeedSequence(seed if seed is None else check_seed(seed), spawn_key=key)
     seeds: list[int] = sequence.generate_state(count, np.uint64).tolist()
     return seeds
+
+
+@inlined
+def successor(seed: np.uint64) -> np.uint64:
+    """The next of a chain of seeds: SplitMix64's step and finaliser."""
+    seed += np.uint64(0x9E3779B97F4A7C15)
+    seed = (seed ^ (seed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    seed = (seed ^ (seed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return seed ^ (seed >> np.uint64(31))
 
 
 def _ziggurat() -> Floats:

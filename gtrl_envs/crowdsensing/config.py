@@ -136,7 +136,7 @@ class CrowdsensingConfig(Config):
         interval = f"[0, {self.ceilings[-1] / TICKS}]"
         return int(to_ticks(checked(name, price, f"a number in {interval}", within(interval))))
 
-    def costs(self, costs: ArrayLike, n_users: int) -> Ints:
+    def costs(self, costs: object, n_users: int) -> Ints:
         """Check a row of P + 1 costs for each user, and round them to ticks."""
         return to_ticks(table("costs", costs, (n_users, self.n_levels + 1), *self.cost_range))
 

@@ -1,7 +1,6 @@
 """Crowdsensing's roles and spaces."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -9,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from gtrl_envs.core.arrays import Array, Floats
 from gtrl_envs.core.codec import Codec
-from gtrl_envs.core.game import Game, Role, Space
-from gtrl_envs.core.player import Seat
+from gtrl_envs.core.game import Game, Metrics, Role, Seat, Space
 from gtrl_envs.crowdsensing.codecs import Margins, TopPrice
 from gtrl_envs.crowdsensing.config import TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.opponents import BestResponse, Fixed, LinearPrice
@@ -26,11 +24,11 @@ class Crowdsensing(Game[CrowdsensingConfig]):
     name = "crowdsensing"
     Config = CrowdsensingConfig
     control = "server"
-    scripted: ClassVar[Mapping[str, Any]] = {
+    scripted: ClassVar = {
         "server": {"fixed": Fixed, "linear_price": LinearPrice},
         "user": {"best_response": BestResponse},
     }
-    metrics: ClassVar[Mapping[str, Any]] = {
+    metrics: ClassVar[Metrics] = {
         name: "sum" if name == "final_value" else "mean" for name in METRICS
     }
 
@@ -73,12 +71,12 @@ class Crowdsensing(Game[CrowdsensingConfig]):
     def make_world(self, n_worlds: int) -> Market:
         return Market(self, n_worlds)
 
-    def make_renderer(self) -> "Renderer":
+    def make_renderer(self) -> "Renderer[Market]":
         from gtrl_envs.crowdsensing.render import MarketRenderer
 
         return MarketRenderer(self)
 
-    def make_codec(self, seat: Seat) -> Codec:
+    def make_codec(self, seat: Seat[Market]) -> Codec[Market]:
         if seat.role.name == "user":
             return Margins(seat)
         if self.config.price_mode == "menu":

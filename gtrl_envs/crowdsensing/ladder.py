@@ -8,9 +8,9 @@ T at every x in time O(users + ticks).
 import math
 
 from gtrl_envs.core.compiler import entry, inlined, kernel
-from gtrl_envs.core.struct import Struct
 from gtrl_envs.crowdsensing.config import LINEAR_FINE, TICKS
 from gtrl_envs.crowdsensing.pool import Outcome, Pool
+from gtrl_envs.jit.struct import Struct
 
 #: For `Ladder.climb`, when any total of levels will do.
 ANY_TOTAL = -1

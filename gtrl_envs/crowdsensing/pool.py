@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import entry, inlined, kernel
-from gtrl_envs.core.struct import Struct
 from gtrl_envs.crowdsensing.config import LINEAR_FINE, TICKS, CrowdsensingConfig
+from gtrl_envs.jit.struct import Struct
 
 #: A user's action is `ABSTAIN`, or `FAKE + level`. A fake is a report of level 0.
 ABSTAIN, FAKE = 0, 1
@@ -52,7 +52,7 @@ class Pool(Struct):
     @classmethod
     def of_ticks(cls, config: CrowdsensingConfig, costs: Array) -> Self:
         pool = cls(config, 1, len(costs))
-        pool.costs, pool.present = costs, True
+        pool.costs[:], pool.present[:] = costs, True
         return pool
 
     def pick(self, world: int) -> Self:

@@ -9,7 +9,7 @@ from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.config import TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.ladder import best_linear
 from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Pool
-from gtrl_envs.crowdsensing.rules import IDLE
+from gtrl_envs.crowdsensing.rules import IDLE, Market
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.charts import Chart, legend
 from gtrl_envs.drawing.palette import (
@@ -43,7 +43,7 @@ class _Note(NamedTuple):
     best: tuple[float, float]
 
 
-class MarketRenderer(Renderer):
+class MarketRenderer(Renderer[Market]):
     """A column a level, in which each user is a dot at its cost. It shows the last full round."""
 
     size = (880, 456)
@@ -62,17 +62,17 @@ class MarketRenderer(Renderer):
         across = 0.1 + 0.8 * (np.arange(self.n_shown) + 0.5) / self.n_shown
         self.across = across[:, None] + np.arange(self.n_prices)
 
-    def begin(self, world: Any) -> None:
+    def begin(self, world: Market) -> None:
         self._solve(world)
         self.horizon = min(int(world.max_cycles), self.memory)
         idle = self.pool.outcome(self.config.floors / TICKS).value
         self.value_range = idle, max(self.best.value, idle + 1)
 
-    def _solve(self, world: Any) -> None:
+    def _solve(self, world: Market) -> None:
         self.pool = Pool.of_ticks(self.config, world.played.costs[world.played.present])
         self.best = (solver.solve if self.exact else best_linear)(self.pool)
 
-    def note(self, world: Any) -> _Note | None:
+    def note(self, world: Market) -> _Note | None:
         if world.t == 0:
             return None
         if self.config.drifts:
@@ -86,7 +86,7 @@ class MarketRenderer(Renderer):
     def _goals(self) -> tuple[float, float]:
         return self.best.prices[-1], self.best.value
 
-    def draw_background(self, canvas: Canvas, world: Any) -> None:
+    def draw_background(self, canvas: Canvas, world: Market) -> None:
         chart, (_, top, _, bottom) = self.menu_chart, _MENU_BOX
         ticks = [t for t in _ticks(-2, self.config.n_levels) if chart.y[0] <= t <= chart.y[1]]
         chart.frame(canvas, "Each user's cost, and the price, at each level", ticks)
@@ -114,7 +114,7 @@ class MarketRenderer(Renderer):
         Chart((690, 0, 726, 880), (0, 1), (-1, 1)).level(canvas, 0, _BEST)
         canvas.text("optimum" if self.exact else "best linear menu", (734, 440), 12)
 
-    def draw(self, canvas: Canvas, world: Any) -> None:
+    def draw(self, canvas: Canvas, world: Market) -> None:
         latest: _Note | None = self.history[-1][1]
         if latest is not None:
             self._shade(canvas, latest.prices)
@@ -171,7 +171,7 @@ class MarketRenderer(Renderer):
             if notes:
                 chart.curve(canvas, rounds, [note.posted[k] for _, note in notes], _PRICE, 1.8)
 
-    def status(self, world: Any) -> str:
+    def status(self, world: Market) -> str:
         if world.t == 0:
             return "round 0"
         info, quota = world.server.info, float(world.quota)

@@ -1,16 +1,15 @@
 """A round of crowdsensing: the server posts its prices, then the polled users report."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.game import Game, World
+from gtrl_envs.core.game import Game, Options, Team, World
 from gtrl_envs.crowdsensing.config import MENU, PRICE_MODES, SLIDE, TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Pool
+from gtrl_envs.jit.struct import Struct
 
 POSTING, REPORTING = 0, 1
 #: In `Market.reports`, a user who was not polled or was absent.
@@ -19,16 +18,27 @@ METRICS = ("value", "final_value", "price", "level", "fakes")
 _VALUE, _FINAL_VALUE, _PRICE, _LEVEL, _FAKES = range(len(METRICS))
 
 
-class Market(World):
+class ServerInfo(Struct):
+    prices: Floats  # (1, levels)
+    payments: Floats  # (1, grades)
+    counts: Ints  # (1, grades)
+    total: Ints  # (1,)
+    fakes: Ints  # (1,)
+
+
+class Market(World[CrowdsensingConfig]):
     """With n = P + 1 prices, an observation's columns are:
 
     server    last prices (n), share abstaining, share at each grade (n), mean grade / P, phase
     user      this round's prices (n), own costs (n), active flag, phase
     """
 
+    server: Team[ServerInfo]
+    user: Team
+
     def __init__(self, game: Game[CrowdsensingConfig], n_worlds: int) -> None:
         super().__init__(game, n_worlds)
-        config = self.config = game.config
+        config = game.config
         n_users, n = config.n_users, config.n_levels + 1
         self.server = self.team(
             "server", prices=(float, n), payments=(float, n), counts=(int, n), total=int, fakes=int
@@ -54,7 +64,7 @@ class Market(World):
         self.prices = self.each(n, int)  # the latest menu, in ticks
         self.reports = self.each(n_users, np.int8)  # the actions of the round just played
 
-    def set_start(self, options: Mapping[str, Any]) -> None:
+    def set_start(self, options: Options) -> None:
         costs, config = options.get("costs"), self.config
         unset = self.given_costs[:0].copy()
         self.given_costs = unset if costs is None else config.costs(costs, config.n_users)

@@ -11,10 +11,10 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Array, Ints
 from gtrl_envs.core.compiler import entry, inlined, kernel
-from gtrl_envs.core.struct import Struct
 from gtrl_envs.crowdsensing.config import TICKS, CrowdsensingConfig, to_ticks
 from gtrl_envs.crowdsensing.ladder import ANY_TOTAL, Ladder, improves
 from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Outcome, Pool
+from gtrl_envs.jit.struct import Struct
 
 #: Work is counted in visits to a rung, some 0.5 ns each. The limit is about a minute.
 MAX_WORK = 10**11
@@ -157,6 +157,6 @@ def _solve(config: CrowdsensingConfig, costs: bytes, required: int) -> Outcome:
     search = Search(pool, required)
     while _advance(search, 1 + _WORK_A_CALL // _work_a_menu(config, _size(config, pool))):
         pass
-    if search.best[0] == -math.inf:
+    if search[0].best == -math.inf:
         raise ValueError(f"no menu buys a total of exactly {required} from this pool")
     return pool.outcome(search.best_prices / TICKS)

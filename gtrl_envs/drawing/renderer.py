@@ -3,15 +3,19 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic
+
+from typing_extensions import TypeVar
 
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.palette import INK, STONE, WHITE
 
 STATUS_HEIGHT = 32
+#: The game's `World`.
+W = TypeVar("W", default=Any)
 
 
-class Renderer(ABC):
+class Renderer(ABC, Generic[W]):
     """Draws one world, above a line of status. `world` is always a single world's row."""
 
     #: Width and height of the picture, without the status line. Even numbers suit video encoders.
@@ -25,25 +29,26 @@ class Renderer(ABC):
         self.history: deque[tuple[int, Any]] = deque(maxlen=self.memory)
         self._seen: tuple[int, int] | None = None
 
-    def note(self, world: Any) -> Any:
+    def note(self, world: W) -> Any:
         """A copy of what trails and curves need of this round."""
         return None
 
-    def begin(self, world: Any) -> None:  # noqa: B027
+    def begin(self, world: W) -> None:
         """An episode is seen for the first time."""
 
-    def draw_background(self, canvas: Canvas, world: Any) -> None:  # noqa: B027
+    def draw_background(self, canvas: Canvas, world: W) -> None:
         """Draw what stays put for a whole episode."""
 
     @abstractmethod
-    def draw(self, canvas: Canvas, world: Any) -> None: ...
+    def draw(self, canvas: Canvas, world: W) -> None: ...
 
     @abstractmethod
-    def status(self, world: Any) -> str: ...
+    def status(self, world: W) -> str: ...
 
-    def track(self, world: Any) -> None:
+    def track(self, world: W) -> None:
         """Remember the round without drawing it."""
-        episode, t = int(world.episode), int(world.t)
+        row: Any = world
+        episode, t = int(row.episode), int(row.t)
         if self._seen is None or episode != self._seen[0]:
             self.history.clear()
             vars(self).pop("_background", None)
@@ -60,7 +65,7 @@ class Renderer(ABC):
         self.draw_background(canvas, self._world)
         return canvas
 
-    def frame(self, world: Any, caption: str = "") -> Canvas:
+    def frame(self, world: W, caption: str = "") -> Canvas:
         """A fresh picture, with `caption` at the right of the status line."""
         self.track(world)
         canvas = self._background.copy()

@@ -1,7 +1,5 @@
 """Frames and windows for a game's worlds."""
 
-from typing import Any
-
 import pygame
 
 from gtrl_envs.core.arrays import Array
@@ -36,7 +34,7 @@ class Window:
 class Screen:
     """Renders an environment's worlds, each with its own history."""
 
-    def __init__(self, game: Game[Any]) -> None:
+    def __init__(self, game: Game) -> None:
         self.game = game
         self.renderers: dict[int, Renderer] = {}
         self.window: Window | None = None

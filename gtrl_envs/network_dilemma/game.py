@@ -1,6 +1,6 @@
 """The network dilemma's roles, spaces and graph."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -8,9 +8,8 @@ import numpy as np
 from gymnasium import spaces
 
 from gtrl_envs.core.codec import Codec
-from gtrl_envs.core.game import Game, Role
-from gtrl_envs.core.player import Seat
-from gtrl_envs.core.struct import Transient
+from gtrl_envs.core.game import Game, Metrics, Role, Seat
+from gtrl_envs.jit.struct import Transient
 from gtrl_envs.network_dilemma.codecs import Recall
 from gtrl_envs.network_dilemma.config import DilemmaConfig
 from gtrl_envs.network_dilemma.generators import generate
@@ -27,8 +26,8 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
     name = "network_dilemma"
     Config = DilemmaConfig
     control = "node_0"
-    scripted: ClassVar[Mapping[str, Any]] = {"node": SCRIPTED}
-    metrics: ClassVar[Mapping[str, Any]] = {"cooperation": "mean", "payoff": "mean"}
+    scripted: ClassVar = {"node": SCRIPTED}
+    metrics: ClassVar[Metrics] = {"cooperation": "mean", "payoff": "mean"}
     render_fps = 12
 
     def __init__(self, config: DilemmaConfig) -> None:
@@ -67,14 +66,14 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
         return spaces.Box(np.repeat(low, n), np.repeat(high, n), dtype=np.float64)
 
     def make_world(self, n_worlds: int) -> Population:
-        return Population(self, n_worlds)
+        return Population(self, n_worlds, self.network, self.outcomes)
 
-    def make_renderer(self) -> "Renderer":
+    def make_renderer(self) -> "Renderer[Population]":
         from gtrl_envs.network_dilemma.render import DilemmaRenderer
 
         return DilemmaRenderer(self)
 
-    def make_codec(self, seat: Seat) -> Codec:
+    def make_codec(self, seat: Seat[Population]) -> Codec[Population]:
         return Recall(seat)
 
     def check_seat(self, seat: Seat) -> None:

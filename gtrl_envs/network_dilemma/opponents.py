@@ -1,29 +1,32 @@
 """Scripted nodes: fixed strategies, conditional cooperators and three rules of imitation."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, flag, real
-from gtrl_envs.core.player import Player, Seat
-from gtrl_envs.network_dilemma.rules import COOPERATE, COOPERATORS, DEFECT, DEGREE
+from gtrl_envs.core.game import Seat
+from gtrl_envs.core.player import Player
+from gtrl_envs.jit.struct import Struct
+from gtrl_envs.network_dilemma.rules import COOPERATE, COOPERATORS, DEFECT, DEGREE, Population
 
 #: Payoffs this close are equal: 5 × 1.2 must tie with 6 however it was rounded.
 TIE = 1e-9
 
 
-class AlwaysCooperate(Player):
+class AlwaysCooperate(Player[Population]):
     """Cooperate in every round."""
 
     plays: ClassVar[int] = COOPERATE
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Population], params: Config) -> None:
         self.action = self.plays
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Population) -> None:
         for i in self.agents:
             self.team.action[i, 0] = self.action
 
@@ -34,14 +37,14 @@ class AlwaysDefect(AlwaysCooperate):
     plays = DEFECT
 
 
-class Conditional(Player):
+class Conditional(Player[Population]):
     """Cooperate with chance η + (1 − 2η)·c/k, following the partners' last round."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
-        self.noise = seat.game.config.background_noise
+    def setup(self, seat: Seat[Population], params: Config) -> None:
+        self.noise = seat.world.config.background_noise
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Population) -> None:
         observation = self.team.observation
         for i in self.agents:
             c, k = observation[i, COOPERATORS], observation[i, DEGREE]
@@ -58,7 +61,10 @@ class FermiParams(ImitationParams):
     temperature: float = real(0.1, "(0, inf)", "The payoff gap that makes the odds e to 1.")
 
 
-class Imitator(Player):
+P = TypeVar("P", bound=ImitationParams, default=ImitationParams)
+
+
+class Imitator(Player[Population, P]):
     """Nodes that see their neighbours' actions and payoffs, and copy by the rule in `imitate`.
 
     They revise a picture of the last round. Asynchronous revisions change it as they go, so each
@@ -67,19 +73,19 @@ class Imitator(Player):
 
     Params: ClassVar[type[Config]] = ImitationParams
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Population], params: P) -> None:
         self.mutation, self.asynchronous = params.mutation, params.asynchronous
         self.stance = self.each(seat.role.count, np.uint8)
         self.cooperators = self.each(seat.role.count, np.uint32)
         self.payoff = self.each(seat.role.count)
 
     @kernel
-    def imitate(self, world: Any, i: int) -> int:
+    def imitate(self, world: Population, i: int) -> int:
         """The next action of node `i`, which has neighbours."""
         raise NotImplementedError
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Population) -> None:
         for i in range(world.n_nodes):
             self.stance[i] = world.played[i]
             self.cooperators[i] = world.cooperators[i]
@@ -94,14 +100,14 @@ class Imitator(Player):
                 self.switch(world, i, action)
 
     @inlined
-    def revise(self, world: Any, i: int) -> int:
+    def revise(self, world: Population, i: int) -> int:
         if self.mutation and self.stream.uniform() < self.mutation:
             return self.stream.below(2)
         isolated = world.offsets[i] == world.offsets[i + 1]
         return int(self.stance[i]) if isolated else self.imitate(world, i)
 
     @kernel
-    def switch(self, world: Any, i: int, action: int) -> None:
+    def switch(self, world: Population, i: int, action: int) -> None:
         gained = 1 if action == COOPERATE else -1
         self.stance[i] = action
         self.recount(world, i, gained * world.self_interaction)
@@ -109,12 +115,12 @@ class Imitator(Player):
             self.recount(world, world.neighbours[edge], gained)
 
     @inlined
-    def recount(self, world: Any, i: int, gained: int) -> None:
+    def recount(self, world: Population, i: int, gained: int) -> None:
         self.cooperators[i] += gained
         self.payoff[i] = world.payoff(i, self.stance[i], self.cooperators[i])
 
     @inlined
-    def model(self, world: Any, i: int) -> tuple[int, float]:
+    def model(self, world: Population, i: int) -> tuple[int, float]:
         """A random neighbour, and how much more it earned."""
         n_neighbours = world.degree[i] - world.self_interaction
         j = world.neighbours[world.offsets[i] + self.stream.below(n_neighbours)]
@@ -126,7 +132,7 @@ class ImitateBest(Imitator):
     """Copy whoever earned most in the neighbourhood (Nowak and May)."""
 
     @inlined
-    def imitate(self, world: Any, i: int) -> int:
+    def imitate(self, world: Population, i: int) -> int:
         own = self.stance[i]
         best_alike, best_unlike = self.payoff[i], -math.inf
         for edge in range(world.offsets[i], world.offsets[i + 1]):
@@ -140,28 +146,28 @@ class ImitateBest(Imitator):
 class ImitateProportional(Imitator):
     """Copy a random neighbour with a chance in proportion to its lead (Santos and Pacheco)."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Population], params: ImitationParams) -> None:
         super().setup(seat, params)
-        self.payoff_range = float(np.ptp(seat.game.config.matrix))
+        self.payoff_range = float(np.ptp(seat.world.config.matrix))
 
     @inlined
-    def imitate(self, world: Any, i: int) -> int:
+    def imitate(self, world: Population, i: int) -> int:
         j, lead = self.model(world, i)
         scale = self.payoff_range * max(world.degree[i], world.degree[j])
         return int(self.stance[j] if self.stream.uniform() * scale < lead else self.stance[i])
 
 
-class ImitateFermi(Imitator):
+class ImitateFermi(Imitator[FermiParams]):
     """Copy a random neighbour with a chance that is a logistic function of its lead."""
 
     Params = FermiParams
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Population], params: FermiParams) -> None:
         super().setup(seat, params)
         self.temperature = params.temperature
 
     @inlined
-    def imitate(self, world: Any, i: int) -> int:
+    def imitate(self, world: Population, i: int) -> int:
         j, lead = self.model(world, i)
         if self.stance[j] == self.stance[i]:
             return int(self.stance[i])
@@ -169,7 +175,7 @@ class ImitateFermi(Imitator):
         return int(self.stance[j] if self.stream.uniform() < chance else self.stance[i])
 
 
-SCRIPTED: dict[str, type[Player]] = {
+SCRIPTED: dict[str, type[Struct]] = {
     "conditional": Conditional,
     "always_cooperate": AlwaysCooperate,
     "always_defect": AlwaysDefect,

@@ -12,6 +12,7 @@ from gtrl_envs.drawing.charts import Chart, legend
 from gtrl_envs.drawing.renderer import Renderer
 from gtrl_envs.network_dilemma import layout
 from gtrl_envs.network_dilemma.generators import LATTICES
+from gtrl_envs.network_dilemma.rules import Population
 
 #: In the order of `action + 2 * switched`.
 KINDS = {
@@ -84,7 +85,7 @@ class Discs:
         canvas.discs(self.centres, self.radii, COLOURS[kinds])
 
 
-class DilemmaRenderer(Renderer):
+class DilemmaRenderer(Renderer[Population]):
     size = (880, 560)
 
     def __init__(self, game: Any) -> None:
@@ -102,10 +103,10 @@ class DilemmaRenderer(Renderer):
         low, high = (float(f"{bound:.2g}") for bound in extremes * game.degree.mean())
         self.payoff_range = low, high if high > low else low + 1
 
-    def note(self, world: Any) -> tuple[float, float]:
+    def note(self, world: Population) -> tuple[float, float]:
         return float(world.info.cooperation_rate), float(world.mean_payoff)
 
-    def draw_background(self, canvas: Canvas, world: Any) -> None:
+    def draw_background(self, canvas: Canvas, world: Population) -> None:
         config, network = self.game.config, self.game.network
         self.nodes.draw_background(canvas)
         legend(canvas, (LEFT, TOP + SIDE + 21), KINDS)
@@ -117,7 +118,7 @@ class DilemmaRenderer(Renderer):
             canvas.text(words, (left, TOP + 36 + 18 * k), 12, palette.MUTED)
         canvas.text("round", ((CHART_LEFT + CHART_RIGHT) / 2, 541), 12, palette.MUTED, "center")
 
-    def draw(self, canvas: Canvas, world: Any) -> None:
+    def draw(self, canvas: Canvas, world: Population) -> None:
         self.nodes.draw(canvas, world.played + 2 * world.switched.view(np.uint8))
         rounds = [t for t, _ in self.history]
         cooperation, payoff = zip(*(note for _, note in self.history), strict=True)
@@ -140,5 +141,5 @@ class DilemmaRenderer(Renderer):
         last = 500 * math.ceil(t / 500)
         return last - self.memory, last
 
-    def status(self, world: Any) -> str:
+    def status(self, world: Population) -> str:
         return f"round {world.t:,}   cooperation {world.info.cooperation_rate:.0%}"

@@ -1,15 +1,16 @@
 """Every node plays one action against all of its neighbours at once."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import table
-from gtrl_envs.core.game import World
+from gtrl_envs.core.game import Game, Options, Team, World
+from gtrl_envs.jit.struct import Struct
 from gtrl_envs.network_dilemma.config import DilemmaConfig
+from gtrl_envs.network_dilemma.network import Network
 
 COOPERATE, DEFECT = 0, 1
 #: The columns of an observation: the node's last action, c and k.
@@ -38,16 +39,30 @@ class Outcomes(NamedTuple):
         return cls(starts[np.searchsorted(degrees, degree)].astype(np.uint32), payoff, reward)
 
 
-class Population(World):
+class NodeInfo(Struct):
+    payoff: Floats  # (nodes,)
+
+
+class PopulationInfo(Struct):
+    cooperation_rate: float
+
+
+class Population(World[DilemmaConfig]):
     """A node's partners are its neighbours and, under self-interaction, itself."""
 
-    def __init__(self, game: Any, n_worlds: int) -> None:
+    info: PopulationInfo
+    node: Team[NodeInfo]
+
+    def __init__(
+        self, game: Game[DilemmaConfig], n_worlds: int, network: Network, outcomes: Outcomes
+    ) -> None:
         super().__init__(game, n_worlds, cooperation_rate=float)
         self.node = self.team("node", payoff=float)
-        self.n_nodes = n = game.network.n_nodes
-        self.offsets, self.neighbours = game.network.offsets, game.network.neighbours
-        self.degree = game.degree  # k, the partners
-        self.first_row, self.payoffs, self.rewards = game.outcomes
+        self.n_nodes = n = network.n_nodes
+        self.offsets, self.neighbours = network.offsets, network.neighbours
+        self.network = network
+        self.degree = network.degree + game.config.self_interaction  # k, the partners
+        self.first_row, self.payoffs, self.rewards = outcomes
         self.self_interaction = int(game.config.self_interaction)
         self.initial_cooperation = game.config.initial_cooperation
         self.played = self.each(n, np.uint8)
@@ -56,7 +71,7 @@ class Population(World):
         self.mean_payoff = self.each()
         self.set_start({})
 
-    def set_start(self, options: Mapping[str, Any]) -> None:
+    def set_start(self, options: Options) -> None:
         given, shape = options.get("actions"), (self.n_nodes,)
         self.start = (
             np.zeros(0) if given is None else table("actions", given, shape, 0, 1, integers=True)

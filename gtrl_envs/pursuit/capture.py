@@ -1,10 +1,9 @@
 """How tightly an evader is held: blocked headings, closed rings, and the payoff's three terms."""
 
-from typing import Any
-
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.lanes import WIDTH, count, load, scratch, store, total
+from gtrl_envs.jit.lanes import WIDTH, count, load, scratch, store, total
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY
 from gtrl_envs.pursuit.scenery import scan, shorten
 
@@ -50,7 +49,7 @@ def enclosure(openness: Floats) -> float:
 
 
 @inlined
-def survey(arena: Any, e: int, room: Floats) -> None:
+def survey(arena: Arena, e: int, room: Floats) -> None:
     """Find an evader's room along each heading, how many of them are blocked, and its Kc."""
     i, openness = arena.n_pursuers + e, scratch(HEADINGS, room)
     x, y = arena.position[i, 0], arena.position[i, 1]
@@ -68,7 +67,7 @@ def survey(arena: Any, e: int, room: Floats) -> None:
 
 
 @inlined
-def is_captured(arena: Any, e: int) -> bool:
+def is_captured(arena: Arena, e: int) -> bool:
     i = arena.n_pursuers + e
     if arena.blocked[e] == HEADINGS:
         for p in range(arena.n_pursuers):
@@ -79,7 +78,7 @@ def is_captured(arena: Any, e: int) -> bool:
 
 
 @kernel
-def in_ring(arena: Any, i: int) -> bool:
+def in_ring(arena: Arena, i: int) -> bool:
     """Whether pursuers, each under 2L from the next, form a loop around agent `i`.
 
     A loop encloses a point if it crosses a ray from that point an odd number of times. So walk the
@@ -114,7 +113,7 @@ def _crosses_ray(position: Floats, i: int, p: int, q: int) -> int:
 
 
 @kernel
-def weigh_teams(arena: Any) -> None:
+def weigh_teams(arena: Arena) -> None:
     """Each evader's Kd and Kv, which are means over its team, and its payoff U."""
     for e in range(arena.n_evaders):
         i, kd, kv, members = arena.n_pursuers + e, 0.0, 0.0, 0

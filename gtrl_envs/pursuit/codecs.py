@@ -1,14 +1,14 @@
 """How tables see pursuit. States and actions are relative, so they hold anywhere in the arena."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.player import Seat
+from gtrl_envs.core.game import Seat, Team
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY, nearest_heading, norm
 from gtrl_envs.pursuit.scenery import free
 from gtrl_envs.pursuit.senses import focus
@@ -54,7 +54,7 @@ def _band(distance: float, cuts: Floats) -> int:
 
 
 @kernel
-def situation(arena: Any, position: Floats, i: int, heading: int) -> int:
+def situation(arena: Arena, position: Floats, i: int, heading: int) -> int:
     """An evader's state, given all agents' positions, real or foreseen.
 
     Its digits: the sectors of the two nearest pursuers, the band of the nearest one's distance,
@@ -80,7 +80,7 @@ def situation(arena: Any, position: Floats, i: int, heading: int) -> int:
 
 @kernel
 def turned(
-    arena: Any, position: Floats, i: int, heading: int, turn: int
+    arena: Arena, position: Floats, i: int, heading: int, turn: int
 ) -> tuple[int, float, float]:
     """The heading and position that a turn would leave an evader with, if nobody else moved."""
     step = arena.evader_step
@@ -89,49 +89,49 @@ def turned(
     return heading if taken == STAY else taken, position[i, 0] + dx, position[i, 1] + dy
 
 
-class Situations(Codec):
+class Situations(Codec[Arena]):
     """An evader's situation, or one more state once it is captured. Its actions are turns."""
 
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, seat: Seat[Arena]) -> None:
         super().__init__(seat, SITUATIONS + 1, TURNS)
 
     @kernel
-    def encode(self, world: Any, i: int) -> int:
+    def encode(self, world: Arena, i: int) -> int:
         agent = world.n_pursuers + i
         if not world.alive[agent]:
             return SITUATIONS
         return int(situation(world, world.position, agent, world.heading[agent]))
 
     @kernel
-    def decode(self, world: Any, i: int, action: int) -> None:
+    def decode(self, world: Arena, i: int, action: int) -> None:
         self.veer(world, i, action)
 
     @inlined
-    def veer(self, arena: Any, e: int, turn: int) -> None:
+    def veer(self, arena: Arena, e: int, turn: int) -> None:
         i = arena.n_pursuers + e
         head_for(arena, self.team, i, (arena.heading[i] + PER_TURN * turn) % HEADINGS)
 
 
 @kernel
-def swerve(arena: Any, team: Any, p: int, action: int) -> None:
+def swerve(arena: Arena, team: Team, p: int, action: int) -> None:
     """Command a full step, turned from the force that draws a pursuer to its target."""
     x, y = place_of(arena.position, focus(arena, p))
     fx, fy = force(arena, p, x, y, True)
     head_for(arena, team, p, (nearest_heading(fx, fy) + SWERVES[action]) % HEADINGS)
 
 
-class Stations(Codec):
+class Stations(Codec[Arena]):
     """A pursuer's place in the ring round its target. Its actions are swerves.
 
     The state's digits: the band of its distance, the angles to its neighbours anticlockwise and
     clockwise, and the sector of the target's heading from the pursuer's own bearing.
     """
 
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, seat: Seat[Arena]) -> None:
         super().__init__(seat, STATIONS, len(SWERVES))
 
     @kernel
-    def encode(self, world: Any, i: int) -> int:
+    def encode(self, world: Arena, i: int) -> int:
         evader = focus(world, i)
         own, ahead, behind = bearing(world.position, evader, i), HEADINGS, HEADINGS
         for p in range(world.n_pursuers):
@@ -144,5 +144,5 @@ class Stations(Codec):
         return state * TURNS + sector(world.heading[evader] - own, TURNS)
 
     @kernel
-    def decode(self, world: Any, i: int, action: int) -> None:
+    def decode(self, world: Arena, i: int, action: int) -> None:
         swerve(world, self.team, i, action)

@@ -19,10 +19,11 @@ from gtrl_envs.core.config import (
     within,
 )
 from gtrl_envs.pursuit.geometry import BODY
-from gtrl_envs.pursuit.manager import ASSIGNMENTS
 from gtrl_envs.pursuit.maps import MAX_DRAWN, Obstacles, read_obstacles
 
 LARGE = 1e12
+ASSIGNMENTS = ("auction", "nearest")
+AUCTION, NEAREST = range(2)
 
 
 def read_weights(value: Any) -> tuple[float, ...]:

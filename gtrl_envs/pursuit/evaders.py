@@ -1,11 +1,12 @@
 """Scripted evaders. They see the whole arena, and run at full speed."""
 
-from typing import Any
-
 import numpy as np
 
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.core.config import Config
+from gtrl_envs.core.game import Seat
+from gtrl_envs.core.player import Player
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY, nearest_heading
 from gtrl_envs.pursuit.scenery import scan, shorten
 from gtrl_envs.pursuit.steering import STAY, head_for, place_of, take, unit
@@ -20,20 +21,20 @@ _SCATTER = np.random.default_rng(0).uniform(2**20, 2**21, HEADINGS)
 _FINE, _SLOTS = 2.0**20, 128
 
 
-class Still(Player):
+class Still(Player[Arena]):
     """Stand still."""
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Arena) -> None:
         for e in self.agents:
             take(world, self.team, world.n_pursuers + e, STAY)
 
 
-class Flee(Player):
+class Flee(Player[Arena]):
     """Veer away from pursuers and scenery, the more so the nearer they are."""
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Arena) -> None:
         for e in self.agents:
             i = world.n_pursuers + e
             if world.alive[i]:
@@ -42,7 +43,7 @@ class Flee(Player):
                 take(world, self.team, i, STAY)
 
     @kernel
-    def away(self, arena: Any, i: int) -> int:
+    def away(self, arena: Arena, i: int) -> int:
         x, y = place_of(arena.position, i)
         fx = fy = 0.0
         for p in range(arena.n_pursuers):
@@ -56,15 +57,15 @@ class Flee(Player):
         return nearest_heading(COMPASS[UX, previous] + ux, COMPASS[UY, previous] + uy)
 
 
-class Gap(Player):
+class Gap(Player[Arena]):
     """Run for the widest gap that no pursuer can reach first, keeping off the walls."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Arena], params: Config) -> None:
         #: Each heading's safe run, with `FLANK` headings repeated at either end.
         self.run = self.each(HEADINGS + 2 * FLANK)
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Arena) -> None:
         for e in self.agents:
             i, heading = world.n_pursuers + e, STAY
             if world.alive[i]:
@@ -73,7 +74,7 @@ class Gap(Player):
             take(world, self.team, i, heading)
 
     @inlined
-    def look(self, arena: Any, i: int) -> None:
+    def look(self, arena: Arena, i: int) -> None:
         """Find the safe runs, and leave in `arena.room` how far each heading is unobstructed.
 
         A run ends at scenery, or at d / (2u·b), where a pursuer becomes the nearer of the two.
@@ -97,7 +98,7 @@ class Gap(Player):
                 shorten(room, COMPASS, x - position[j, 0], y - position[j, 1], BODY)
 
     @inlined
-    def widest(self, arena: Any, i: int) -> int:
+    def widest(self, arena: Arena, i: int) -> int:
         room, run, step, draw = arena.room, self.run, arena.evader_step, self.stream.uniform()
         hx, hy = COMPASS[UX, arena.heading[i]], COMPASS[UY, arena.heading[i]]
         half = arena.size / 2

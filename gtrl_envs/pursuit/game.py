@@ -1,20 +1,19 @@
 """Pursuit as the views see it."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar
 
 from gymnasium import spaces
 
 from gtrl_envs.core.codec import Codec
-from gtrl_envs.core.game import Game, Role
-from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.core.game import Game, Metrics, Role, Seat
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.codecs import Situations, Stations
 from gtrl_envs.pursuit.config import PursuitConfig
 from gtrl_envs.pursuit.evaders import Flee, Gap, Still
 from gtrl_envs.pursuit.geometry import HEADINGS
 from gtrl_envs.pursuit.layout import is_roomy
 from gtrl_envs.pursuit.pursuers import Greedy, Mixed, Som, Wander
-from gtrl_envs.pursuit.rules import Arena
+from gtrl_envs.pursuit.rules import Chase
 from gtrl_envs.pursuit.senses import OTHERS, PER_OTHER
 from gtrl_envs.pursuit.terrain import survey_terrain
 
@@ -29,11 +28,11 @@ class Pursuit(Game[PursuitConfig]):
     Config = PursuitConfig
     control = "pursuer"
     render_fps = 20
-    scripted: ClassVar[Mapping[str, Mapping[str, type[Player]]]] = {
+    scripted: ClassVar = {
         "pursuer": {"random": Wander, "greedy": Greedy, "som": Som, "mixed": Mixed},
         "evader": {"gap": Gap, "flee": Flee, "still": Still},
     }
-    metrics: ClassVar[Mapping[str, Literal["sum", "mean"]]] = {"captured": "sum"}
+    metrics: ClassVar[Metrics] = {"captured": "sum"}
 
     def __init__(self, config: PursuitConfig) -> None:
         self.terrain = survey_terrain(config.obstacles, config.arena_size)
@@ -68,12 +67,12 @@ class Pursuit(Game[PursuitConfig]):
         )
 
     def make_world(self, n_worlds: int) -> Arena:
-        return Arena(self, n_worlds)
+        return Chase(self, n_worlds, self.terrain)
 
-    def make_codec(self, seat: Seat) -> Codec:
+    def make_codec(self, seat: Seat[Arena]) -> Codec[Arena]:
         return Stations(seat) if seat.role.name == "pursuer" else Situations(seat)
 
-    def make_renderer(self) -> "Renderer":
+    def make_renderer(self) -> "Renderer[Arena]":
         from gtrl_envs.pursuit.render import PursuitRenderer
 
         return PursuitRenderer(self)

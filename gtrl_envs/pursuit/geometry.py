@@ -10,7 +10,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined
-from gtrl_envs.core.lanes import Reals, count, load, where
+from gtrl_envs.jit.lanes import Reals, count, load, where
 
 BODY = 20.0  # L, an agent's diameter
 RADIUS = BODY / 2

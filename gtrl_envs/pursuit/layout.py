@@ -1,14 +1,12 @@
 """Draws an episode's obstacles and starting positions."""
 
-from typing import Any
-
 from gtrl_envs.core.compiler import entry, inlined, kernel
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import HALF_X, HALF_Y, RADIUS, ROUNDING, X, Y, gap_to, norm
 from gtrl_envs.pursuit.scenery import clearance
 
 CORRIDOR = 50.0  # between obstacles, and between an obstacle and a wall
 FROM_OPPONENTS, FROM_ALLIES = 150.0, 40.0
-EVADER_CLEARANCE = 40.0  # pursuers keep half of it
 
 TRIES = 300  # for one obstacle or agent, before the whole layout is drawn again
 #: A setting is accepted if `PROBE_SUCCESSES` of `PROBES` layouts succeed. At that rate, the chance
@@ -17,7 +15,7 @@ PROBES, PROBE_SUCCESSES, LAYOUTS = 200, 10, 10_000
 
 
 @kernel
-def lay_out(arena: Any) -> None:
+def lay_out(arena: Arena) -> None:
     for _ in range(LAYOUTS):
         if try_layout(arena):
             return
@@ -25,7 +23,7 @@ def lay_out(arena: Any) -> None:
 
 
 @entry
-def is_roomy(arena: Any) -> bool:
+def is_roomy(arena: Arena) -> bool:
     successes = 0
     for _ in range(PROBES):
         successes += try_layout(arena)
@@ -35,7 +33,7 @@ def is_roomy(arena: Any) -> bool:
 
 
 @kernel
-def try_layout(arena: Any) -> bool:
+def try_layout(arena: Arena) -> bool:
     for o in range(arena.n_drawn):
         if not _place_obstacle(arena, o):
             return False
@@ -48,7 +46,7 @@ def try_layout(arena: Any) -> bool:
 
 
 @kernel
-def _place_obstacle(arena: Any, o: int) -> bool:
+def _place_obstacle(arena: Arena, o: int) -> bool:
     """The shape is drawn once, and only its place retried, so that crowding favours no shape."""
     obstacles, nature = arena.obstacles, arena.nature
     circle = nature.uniform() < 0.5
@@ -65,7 +63,7 @@ def _place_obstacle(arena: Any, o: int) -> bool:
 
 
 @inlined
-def _stands_apart(arena: Any, o: int) -> bool:
+def _stands_apart(arena: Arena, o: int) -> bool:
     obstacles = arena.obstacles
     for other in range(o):
         dx = (
@@ -88,7 +86,7 @@ def _stands_apart(arena: Any, o: int) -> bool:
 
 
 @kernel
-def _place_agent(arena: Any, i: int) -> bool:
+def _place_agent(arena: Arena, i: int) -> bool:
     n, position, nature, cells = arena.n_pursuers, arena.position, arena.nature, arena.home_cells
     needed = arena.start_clearance / (2 if i < n else 1)
     for _ in range(TRIES):

@@ -1,19 +1,18 @@
 """The paper's virtual manager, which auctions the evaders to teams of pursuers."""
 
 import math
-from typing import Any
 
 from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.pursuit.arena import Arena
+from gtrl_envs.pursuit.config import NEAREST
 
-ASSIGNMENTS = ("auction", "nearest")
-AUCTION, NEAREST = range(2)
 TEAM = 3  # the pursuers that a capture in the open needs
 PERIOD = 20  # steps between auctions
 IDLE = -1
 
 
 @kernel
-def form_teams(arena: Any) -> None:
+def form_teams(arena: Arena) -> None:
     """Give each pursuer a living evader as its target, or `IDLE` if it won none."""
     arena.target[:] = IDLE
     arena.team_size[:] = 0
@@ -30,7 +29,7 @@ def form_teams(arena: Any) -> None:
 
 
 @kernel
-def _award(arena: Any, seat_by_seat: bool) -> bool:
+def _award(arena: Arena, seat_by_seat: bool) -> bool:
     """Sell one seat to the highest bid. Ties take the lowest pursuer, then the lowest evader."""
     smallest, started = arena.n_pursuers, False
     for e in range(arena.n_evaders):
@@ -52,7 +51,7 @@ def _award(arena: Any, seat_by_seat: bool) -> bool:
 
 
 @inlined
-def bid(arena: Any, p: int, e: int) -> float:
+def bid(arena: Arena, p: int, e: int) -> float:
     """Reward plus preference, less the energy to get there; no bid without that energy."""
     cost = arena.distance[p, arena.n_pursuers + e]
     if cost > arena.energy[p]:
@@ -61,7 +60,7 @@ def bid(arena: Any, p: int, e: int) -> float:
 
 
 @inlined
-def nearest_opponent(arena: Any, i: int) -> int:
+def nearest_opponent(arena: Arena, i: int) -> int:
     """The agent index of the nearest living agent of the other role; `i` if there is none."""
     n = arena.n_pursuers
     nearest, least = i, math.inf

@@ -1,8 +1,7 @@
 """Simultaneous movement. Everyone travels a straight line over the time from 0 to 1."""
 
-from typing import Any
-
 from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import APPROACH, BODY, NEVER, norm, slide_to_disc
 from gtrl_envs.pursuit.scenery import free
 
@@ -11,7 +10,7 @@ SIMULTANEOUS = 1e-12
 
 
 @kernel
-def move(arena: Any) -> None:
+def move(arena: Arena) -> None:
     """Carry out `arena.stride`, leaving the displacements achieved in `arena.velocity`."""
     position, stride, stop = arena.position, arena.stride, arena.stop
     for i in range(len(stop)):
@@ -30,7 +29,7 @@ def move(arena: Any) -> None:
 
 
 @inlined
-def _list_close_pairs(arena: Any) -> int:
+def _list_close_pairs(arena: Arena) -> int:
     n_pairs, reach = 0, BODY + 2 * arena.longest_step
     for i in range(len(arena.alive)):
         for j in range(i):
@@ -41,7 +40,7 @@ def _list_close_pairs(arena: Any) -> int:
 
 
 @kernel
-def _stop_at_contacts(arena: Any, n_pairs: int) -> None:
+def _stop_at_contacts(arena: Arena, n_pairs: int) -> None:
     """Go from event to event. Each stops someone, so there are at most as many as agents."""
     stop, now = arena.stop, 0.0
     while True:
@@ -62,7 +61,7 @@ def _stop_at_contacts(arena: Any, n_pairs: int) -> None:
 
 
 @inlined
-def _course(arena: Any, i: int, now: float) -> tuple[float, float, float, float]:
+def _course(arena: Arena, i: int, now: float) -> tuple[float, float, float, float]:
     """Where an agent is now, and its velocity."""
     vx, vy = arena.stride[i, 0], arena.stride[i, 1]
     travelled, moving = min(now, arena.stop[i]), arena.stop[i] > now
@@ -71,7 +70,7 @@ def _course(arena: Any, i: int, now: float) -> tuple[float, float, float, float]
 
 
 @inlined
-def _foresee_contact(arena: Any, i: int, j: int, now: float) -> None:
+def _foresee_contact(arena: Arena, i: int, j: int, now: float) -> None:
     """If the two will touch, note the time for whichever is then moving towards the other."""
     xi, yi, vxi, vyi = _course(arena, i, now)
     xj, yj, vxj, vyj = _course(arena, j, now)

@@ -1,13 +1,13 @@
 """Scripted pursuers. They see the whole arena. One that won no task saves its energy."""
 
 import math
-from typing import Any
 
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, flag
-from gtrl_envs.core.game import Team
-from gtrl_envs.core.player import Player, Seat
-from gtrl_envs.core.struct import Struct
+from gtrl_envs.core.game import Seat, Team
+from gtrl_envs.core.player import Player
+from gtrl_envs.jit.struct import Struct
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY
 from gtrl_envs.pursuit.manager import IDLE
 from gtrl_envs.pursuit.scenery import scan
@@ -18,11 +18,11 @@ EPOCHS = 5
 WIDEST_ARC = 0.3
 
 
-class Wander(Player):
+class Wander(Player[Arena]):
     """Take one of the paper's 73 actions at random: a full step along a heading, or none."""
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Arena) -> None:
         for p in self.agents:
             take(world, self.team, p, STAY + self.stream.below(1 + HEADINGS))
 
@@ -30,15 +30,15 @@ class Wander(Player):
 class Neurons(Struct):
     """A self-organising map, which shares out an evader's open headings among its team."""
 
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, seat: Seat[Arena]) -> None:
         super().__init__(seat.n_worlds)
-        n = seat.game.config.n_pursuers
+        n = seat.world.config.n_pursuers
         self.members = self.each(n, int)
         self.direction = self.each((n, 2))  # a unit vector from its target, for each pursuer
         self.won = self.each((n, 2))  # the sum of the headings that are nearest to it
 
     @kernel
-    def organise(self, arena: Any, e: int) -> None:
+    def organise(self, arena: Arena, e: int) -> None:
         """Start each member's neuron at its bearing, and train in batches."""
         x, y = place_of(arena.position, arena.n_pursuers + e)
         direction, won, n = self.direction, self.won, 0
@@ -58,7 +58,7 @@ class Neurons(Struct):
                     direction[p, 0], direction[p, 1] = unit(sum_x, sum_y)
 
     @inlined
-    def compete(self, arena: Any, n: int) -> tuple[float, float]:
+    def compete(self, arena: Arena, n: int) -> tuple[float, float]:
         """Give each open heading to the nearest neuron. Returns the sum of them all."""
         direction, won, members = self.direction, self.won, self.members[:n]
         for p in members:
@@ -75,7 +75,7 @@ class Neurons(Struct):
         return all_x, all_y
 
     @kernel
-    def goal(self, arena: Any, p: int) -> tuple[float, float]:
+    def goal(self, arena: Arena, p: int) -> tuple[float, float]:
         """A point nearer the target's next position, and some way round towards the neuron."""
         i = arena.n_pursuers + arena.target[p]
         (x, y), (px, py) = place_of(arena.position, i), place_of(arena.position, p)
@@ -94,7 +94,7 @@ class FieldParams(Config):
 
 
 @kernel
-def chase(arena: Any, team: Team, p: int, repelled: bool) -> None:
+def chase(arena: Arena, team: Team, p: int, repelled: bool) -> None:
     """Navigate to the target, or stay if there is none."""
     if arena.target[p] == IDLE:
         take(arena, team, p, STAY)
@@ -103,16 +103,16 @@ def chase(arena: Any, team: Team, p: int, repelled: bool) -> None:
         navigate(arena, team, p, goal, repelled)
 
 
-class Greedy(Player):
+class Greedy(Player[Arena, FieldParams]):
     """Make straight for the evader, round whatever is in the way."""
 
     Params = FieldParams
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Arena], params: FieldParams) -> None:
         self.repelled = params.potential_field
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Arena) -> None:
         for p in self.agents:
             chase(world, self.team, p, self.repelled)
 
@@ -120,14 +120,14 @@ class Greedy(Player):
 class Som(Greedy):
     """Close in from the sides that a self-organising map shares out (the paper's reference 11)."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Arena], params: FieldParams) -> None:
         super().setup(seat, params)
         self.neurons = Neurons(seat)
         self.surrounding = self.each(dtype=bool)
         self.surrounding = True
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Arena) -> None:
         for e in range(world.n_evaders if self.surrounding else 0):
             self.neurons.organise(world, e)
         for p in self.agents:
@@ -141,5 +141,5 @@ class Mixed(Som):
     """Play `greedy` or `som`, by a coin tossed for each episode. Learning evaders train on it."""
 
     @kernel
-    def begin(self, world: Any) -> None:
+    def begin(self, world: Arena) -> None:
         self.surrounding = self.stream.uniform() < 0.5

@@ -24,6 +24,8 @@ from gtrl_envs.drawing.palette import (
     mix,
 )
 from gtrl_envs.drawing.renderer import Renderer
+from gtrl_envs.jit.struct import whole
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.capture import survey
 from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, RADIUS
 from gtrl_envs.pursuit.manager import IDLE
@@ -39,7 +41,7 @@ DIRECTIONS = COMPASS[:2].T * (1, -1)
 
 
 @entry
-def _find_room(arenas: Any, w: int, rooms: Floats) -> None:
+def _find_room(arenas: Arena, w: int, rooms: Floats) -> None:
     """The rules keep only a count of the blocked headings, so survey the evaders again."""
     arena = arenas[w]
     for e in range(arena.n_evaders):
@@ -51,7 +53,7 @@ def screen_to_arena(pixel: tuple[int, int], arena_size: float) -> Floats:
     return np.multiply([pixel[0], SIDE - pixel[1]], arena_size / SIDE)
 
 
-class PursuitRenderer(Renderer):
+class PursuitRenderer(Renderer[Arena]):
     size = (SIDE, SIDE)
     memory = TRAIL
 
@@ -65,15 +67,15 @@ class PursuitRenderer(Renderer):
     def pixels(self, points: Array) -> Floats:
         return np.asarray(points * (self.scale, -self.scale) + (0, SIDE))
 
-    def begin(self, world: Any) -> None:
+    def begin(self, world: Arena) -> None:
         self.captured_at: dict[int, int] = {}
 
-    def note(self, world: Any) -> Floats:
+    def note(self, world: Arena) -> Floats:
         for i in np.flatnonzero(~world.alive).tolist():
             self.captured_at.setdefault(i, int(world.t))
         return self.pixels(world.position)
 
-    def draw_background(self, canvas: Canvas, world: Any) -> None:
+    def draw_background(self, canvas: Canvas, world: Arena) -> None:
         grid = np.mgrid[30:SIDE:60, 30:SIDE:60].T
         canvas.discs(grid, 1.3, FAINT)
         canvas.lines(CORNERS, np.roll(CORNERS, 1, axis=0), 4, STONE)
@@ -86,12 +88,12 @@ class PursuitRenderer(Renderer):
             reach = halves[~round_] + (margin if world.n_drawn else margin + 1)
             canvas.boxes(np.hstack([centres[~round_] - reach, centres[~round_] + reach]), colour)
 
-    def colours(self, world: Any) -> Array:
+    def colours(self, world: Arena) -> Array:
         """Pursuers by team; evaders all alike."""
         teams = np.where((world.target == IDLE)[:, None], MUTED, TEAMS[world.target % len(TEAMS)])
         return np.vstack([teams, [VERMILION] * world.n_evaders])
 
-    def draw(self, canvas: Canvas, world: Any) -> None:
+    def draw(self, canvas: Canvas, world: Arena) -> None:
         at, colours, alive = self.history[-1][1], self.colours(world), world.alive
         self.draw_nets(canvas, world, at, colours)
         self.draw_trails(canvas, colours, alive | world.terminated)
@@ -114,7 +116,7 @@ class PursuitRenderer(Renderer):
                 at[world.n_pursuers :], radius + 1, TEAMS[hunted % len(TEAMS)], outline=2.5
             )
 
-    def draw_nets(self, canvas: Canvas, world: Any, at: Floats, colours: Array) -> None:
+    def draw_nets(self, canvas: Canvas, world: Arena, at: Floats, colours: Array) -> None:
         """Link each pursuer to its next teammate around their target, more firmly as they close."""
         for e in range(world.n_evaders):
             team = np.flatnonzero(world.target == e)
@@ -132,10 +134,10 @@ class PursuitRenderer(Renderer):
         tints = PAPER + (np.tile(colours[alive], (len(path) - 1, 1)) - PAPER) * strength
         canvas.lines(path[:-1], path[1:], 1 + 0.3 * self.radius * age, tints)
 
-    def draw_headings(self, canvas: Canvas, world: Any, at: Floats) -> None:
+    def draw_headings(self, canvas: Canvas, world: Arena, at: Floats) -> None:
         """A long green ray for each open heading, and a short red one for each blocked."""
         rooms = np.zeros((world.n_evaders, HEADINGS))
-        arenas, w = world.whole()
+        arenas, w = whole(world)
         _find_room(arenas, w, rooms)
         living = world.alive[world.n_pursuers :]
         open_ = (rooms[living] >= world.escape_length).reshape(-1, 1)
@@ -157,7 +159,7 @@ class PursuitRenderer(Renderer):
             canvas.boxes((x - 52, y - 14, x + 52, y + 14), VERMILION, rounding=14)
             canvas.text("Captured", (x, y), 16, WHITE, "center")
 
-    def status(self, world: Any) -> str:
+    def status(self, world: Arena) -> str:
         step = f"step {world.t}"
         if world.n_evaders > 1:
             return f"{step}    captured {world.n_evaders - world.n_alive} of {world.n_evaders}"

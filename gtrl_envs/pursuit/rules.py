@@ -1,19 +1,14 @@
-"""The arena, and the order of a step: move, capture, pay, auction, observe.
-
-Arrays over all agents list the pursuers first, so evader `e` is agent `n_pursuers + e`.
-"""
+"""The order of a step: move, capture, pay, auction, observe."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from gtrl_envs.core.compiler import inlined, kernel, natural
+from gtrl_envs.core.compiler import inlined, kernel, nonnegative
 from gtrl_envs.core.config import table
-from gtrl_envs.core.game import Team, World
-from gtrl_envs.core.lanes import scratch
-from gtrl_envs.core.struct import PerWorld, Size
+from gtrl_envs.core.game import Options, Team
+from gtrl_envs.jit.lanes import scratch
+from gtrl_envs.pursuit.arena import Arena, Info
 from gtrl_envs.pursuit.capture import is_captured, survey, weigh_teams
 from gtrl_envs.pursuit.geometry import (
     BODY,
@@ -26,71 +21,14 @@ from gtrl_envs.pursuit.geometry import (
     norm,
 )
 from gtrl_envs.pursuit.layout import lay_out
-from gtrl_envs.pursuit.manager import ASSIGNMENTS, IDLE, PERIOD, form_teams, nearest_opponent
+from gtrl_envs.pursuit.manager import IDLE, PERIOD, form_teams, nearest_opponent
 from gtrl_envs.pursuit.motion import move
 from gtrl_envs.pursuit.senses import sense
-from gtrl_envs.pursuit.terrain import Terrain, clearances
-
-INFOS = {"target": int, "kd": float, "kc": float, "kv": float, "blocked": int, "captured": int}
+from gtrl_envs.pursuit.terrain import clearances
 
 
-class Arena(World):
-    def __init__(self, game: Any, n_worlds: int) -> None:
-        super().__init__(game, n_worlds)
-        self.pursuer, self.evader = self.team("pursuer", **INFOS), self.team("evader", **INFOS)
-        self._take_parameters(game.config, game.terrain)
-        pursuers, evaders = self.n_pursuers, self.n_evaders
-        agents = pursuers + evaders
-
-        self.position = self.each((agents, 2))
-        self.velocity = self.each((agents, 2))  # the last displacement
-        self.heading = self.each(agents, int)  # nearest to the last move attempted
-        self.frame = self.each(agents, int)  # the heading of the agent's own +x
-        self.alive = self.each(agents, bool)
-        self.n_alive = self.each(dtype=int)  # evaders
-        self.energy = self.each(pursuers)
-        self.target = self.each(pursuers, int)  # an evader's index, or IDLE
-
-        # Derived from the positions, once a step.
-        self.distance = self.each((agents, agents))
-        self.clearance = self.each(agents)
-        self.blocked = self.each(evaders, int)
-        self.kd, self.kc, self.kv = self.each(evaders), self.each(evaders), self.each(evaders)
-        self.payoff = self.each(evaders)  # U
-
-        # Scratch space.
-        self.stride = self.each((agents, 2))  # the displacement attempted
-        self.stop, self.contact = self.each(agents), self.each(agents)  # times within the step
-        self.pairs = self.each((agents * (agents - 1) // 2, 2), np.int8)
-        self.room, self.openness = self.each(HEADINGS), self.each(HEADINGS)  # for policies
-        self.parity, self.pending = self.each(pursuers, np.int8), self.each(pursuers, np.int8)
-        self.team_size = self.each(evaders, int)
-
-    def _take_parameters(self, config: Any, terrain: Terrain) -> None:
-        self.n_pursuers, self.n_evaders = Size(config.n_pursuers), Size(config.n_evaders)
-        self.size, self.escape_length = config.arena_size, config.escape_length
-        self.pursuer_step, self.evader_step = config.pursuer_step, config.evader_step
-        self.longest_step = max(self.pursuer_step, self.evader_step)
-        self.continuous, self.speed_levels = config.continuous_actions, config.speed_levels
-        self.weights, self.shaping = np.array(config.weights), config.shaping
-        self.sensor_range = config.sensor_range or math.inf
-        self.turns_to_target = config.frame == "target"
-        # A turned position stays within [-1, 1] only if it is shrunk by √2.
-        self.position_scale = 2 / self.size / (math.sqrt(2) if self.turns_to_target else 1)
-        self.assignment = ASSIGNMENTS.index(config.assignment)
-        energy = math.inf if config.energy is None else config.energy
-        self.full_energy = np.full(self.n_pursuers, energy, float)
-        self.task_worth = np.zeros((self.n_pursuers, self.n_evaders))
-        for worth in (config.task_rewards, config.preferences):
-            self.task_worth += 0 if worth is None else worth
-        self.terrain, self.n_drawn = terrain, terrain.n_drawn
-        drawn = self.each((5, self.n_drawn))
-        self.obstacles: Any = drawn if self.n_drawn else PerWorld(terrain.obstacles[None])
-        self.home_cells, self.cell_size = terrain.home_cells, terrain.cell_size
-        self.start_clearance = terrain.start_clearance
-        self.start = np.zeros((0, 2))
-
-    def set_start(self, options: Mapping[str, Any]) -> None:
+class Chase(Arena):
+    def set_start(self, options: Options) -> None:
         start = np.zeros((0, 2))
         if options.get("positions") is not None:
             shape = (self.n_pursuers + self.n_evaders, 2)
@@ -147,8 +85,8 @@ class Arena(World):
             ux, uy = (ax * cos - ay * sin) * per_pace, (ax * sin + ay * cos) * per_pace
             heading = nearest_heading(ux, uy)
         else:
-            level, turn = divmod(natural(team.choice(member) + HEADINGS - 1), HEADINGS)
-            heading, pace = natural(frame + turn) % HEADINGS, level / self.speed_levels
+            level, turn = divmod(nonnegative(team.choice(member) + HEADINGS - 1), HEADINGS)
+            heading, pace = nonnegative(frame + turn) % HEADINGS, level / self.speed_levels
             ux, uy = COMPASS[UX, heading], COMPASS[UY, heading]
         length = min(min(pace, 1.0) * full_step, energy)
         self.stride[i, 0], self.stride[i, 1] = ux * length, uy * length
@@ -201,7 +139,7 @@ class Arena(World):
             self.inform(self.evader, e, e, nearest_opponent(self, i), int(not self.alive[i]))
 
     @inlined
-    def inform(self, team: Team, member: int, e: int, target: int, captured: int) -> None:
+    def inform(self, team: Team[Info], member: int, e: int, target: int, captured: int) -> None:
         """Tell an agent how things stand for evader `e`."""
         info, known = team.info, e != IDLE
         info.target[member], info.captured[member] = target, captured

@@ -1,10 +1,10 @@
 """Questions about walls and obstacles: how near they are, and how far a disc can slide."""
 
-from typing import Any
+from typing import Protocol
 
 from gtrl_envs.core.arrays import Array, Floats
-from gtrl_envs.core.compiler import inlined, kernel, natural
-from gtrl_envs.core.lanes import BYTES, WIDTH, Reals, bits, least, load, load_padded, lowest, store
+from gtrl_envs.core.compiler import inlined, kernel, nonnegative
+from gtrl_envs.jit.lanes import BYTES, WIDTH, Reals, bits, least, load, load_padded, lowest, store
 from gtrl_envs.pursuit.geometry import (
     COARSE_GRAZE,
     GRAZE,
@@ -26,6 +26,13 @@ from gtrl_envs.pursuit.geometry import (
 )
 
 
+class Scenery(Protocol):
+    """An arena, or any struct with these two fields."""
+
+    size: float
+    obstacles: Floats
+
+
 @inlined
 def _boxes(obstacles: Floats, first: int, x: float, y: float) -> tuple[Reals, ...]:
     """Lanes of obstacles, widened by a disc's radius, and the point as seen from each."""
@@ -35,12 +42,12 @@ def _boxes(obstacles: Floats, first: int, x: float, y: float) -> tuple[Reals, ..
 
 
 @inlined
-def _gap_to_walls(arena: Any, x: float, y: float) -> float:
+def _gap_to_walls(arena: Scenery, x: float, y: float) -> float:
     return float(min(x, y, arena.size - x, arena.size - y) - RADIUS)
 
 
 @kernel
-def clearance(arena: Any, x: float, y: float) -> float:
+def clearance(arena: Scenery, x: float, y: float) -> float:
     """The gap between a disc here and the nearest wall or obstacle."""
     gap = _gap_to_walls(arena, x, y)
     for first in range(0, arena.obstacles.shape[1], WIDTH):
@@ -49,7 +56,7 @@ def clearance(arena: Any, x: float, y: float) -> float:
 
 
 @kernel
-def free(arena: Any, x: float, y: float, ux: float, uy: float, cap: float) -> float:
+def free(arena: Scenery, x: float, y: float, ux: float, uy: float, cap: float) -> float:
     """How far, up to `cap`, a disc slides along a unit vector before it touches scenery."""
     u = ux, uy, reciprocal(ux), reciprocal(uy)
     cap = min(cap, slide_to_wall(x, u[PER_X], arena.size), slide_to_wall(y, u[PER_Y], arena.size))
@@ -61,7 +68,7 @@ def free(arena: Any, x: float, y: float, ux: float, uy: float, cap: float) -> fl
 
 
 @inlined
-def scan(arena: Any, x: float, y: float, fan: Array, cap: float, distances: Array) -> float:
+def scan(arena: Scenery, x: float, y: float, fan: Array, cap: float, distances: Array) -> float:
     """`free` along every direction of a fan, into `distances`. Returns the clearance.
 
     The fan fills whole lanes. It is float64 for exact results, or float32 for quicker ones.
@@ -75,7 +82,9 @@ def scan(arena: Any, x: float, y: float, fan: Array, cap: float, distances: Arra
         gaps = gap_to_box(*_boxes(arena.obstacles, first, x, y))
         gap, near = least(min(gap, gaps)), bits(gaps < cap)
         while near:
-            _stop_at_obstacle(distances, fan, arena.obstacles, natural(first + lowest(near)), x, y)
+            _stop_at_obstacle(
+                distances, fan, arena.obstacles, nonnegative(first + lowest(near)), x, y
+            )
             near &= near - 1
     return gap
 

@@ -1,10 +1,9 @@
 """What each agent observes, in a frame that may turn towards its target."""
 
-from typing import Any
-
 from gtrl_envs.core.arrays import Array
-from gtrl_envs.core.compiler import inlined, natural
-from gtrl_envs.core.lanes import load, scratch, store
+from gtrl_envs.core.compiler import inlined, nonnegative
+from gtrl_envs.jit.lanes import load, scratch, store
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import (
     BODY,
     COMPASS,
@@ -26,7 +25,7 @@ BEARING, NEARNESS, THEIR_VELOCITY, ALIVE, PER_OTHER = 0, 2, 3, 5, 6
 
 
 @inlined
-def focus(arena: Any, i: int) -> int:
+def focus(arena: Arena, i: int) -> int:
     """The agent that `i` attends to: its target, or else its nearest opponent."""
     if i < arena.n_pursuers and arena.target[i] != IDLE:
         return int(arena.n_pursuers + arena.target[i])
@@ -39,7 +38,7 @@ def _write_turned(seen: Array, at: int, x: float, y: float, cos: float, sin: flo
 
 
 @inlined
-def _cast_rays(arena: Any, i: int, frame: int, seen: Array) -> None:
+def _cast_rays(arena: Arena, i: int, frame: int, seen: Array) -> None:
     rays = scratch(RAY_LANES, RAYS)
     x, y = arena.position[i, 0], arena.position[i, 1]
     arena.clearance[i] = scan(arena, x, y, RAYS[frame], RAY_CAP, rays)
@@ -48,13 +47,13 @@ def _cast_rays(arena: Any, i: int, frame: int, seen: Array) -> None:
 
 
 @inlined
-def sense(arena: Any, i: int, seen: Array) -> None:
+def sense(arena: Arena, i: int, seen: Array) -> None:
     """Turn a living agent's frame, and fill its observation."""
     position, velocity = arena.position, arena.velocity
-    x, y, watched = position[i, 0], position[i, 1], natural(focus(arena, i))
+    x, y, watched = position[i, 0], position[i, 1], nonnegative(focus(arena, i))
     if arena.turns_to_target:
         arena.frame[i] = nearest_heading(position[watched, 0] - x, position[watched, 1] - y)
-    frame = natural(arena.frame[i])
+    frame = nonnegative(arena.frame[i])
     cos, sin, pace = COMPASS[UX, frame], COMPASS[UY, frame], 1 / arena.longest_step
 
     middle, scale = arena.size / 2, arena.position_scale
@@ -69,7 +68,7 @@ def sense(arena: Any, i: int, seen: Array) -> None:
 
 
 @inlined
-def _sense_others(arena: Any, i: int, watched: int, cos: float, sin: float, seen: Array) -> None:
+def _sense_others(arena: Arena, i: int, watched: int, cos: float, sin: float, seen: Array) -> None:
     """One block an agent: the watched one first, then the rest in order."""
     position, velocity, pace = arena.position, arena.velocity, 1 / arena.longest_step
     x, y, sensor_range = position[i, 0], position[i, 1], arena.sensor_range
@@ -77,7 +76,7 @@ def _sense_others(arena: Any, i: int, watched: int, cos: float, sin: float, seen
     for rank in range(len(position) - 1):
         j = rank - (watched != i)
         j += j >= low
-        j = natural(watched if rank == 0 and watched != i else j + (j >= high > low))
+        j = nonnegative(watched if rank == 0 and watched != i else j + (j >= high > low))
         at, distance = OTHERS + PER_OTHER * rank, arena.distance[i, j]
         if arena.alive[j] and distance <= sensor_range:
             near = 1 / distance

@@ -1,13 +1,13 @@
 """From where an agent wants to go to its action: the potential field, snapping, and commands."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.game import Team
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import (
     BODY,
     COMPASS,
@@ -39,7 +39,7 @@ SWERVES = np.array([0, 5, -5, 10, -10, 16, -16])
 
 
 @inlined
-def full_step(arena: Any, agent: int) -> float:
+def full_step(arena: Arena, agent: int) -> float:
     return float(arena.pursuer_step if agent < arena.n_pursuers else arena.evader_step)
 
 
@@ -57,14 +57,14 @@ def bearing(position: Floats, i: int, j: int) -> int:
 
 
 @inlined
-def nearest_pace(arena: Any, pace: float) -> float:
+def nearest_pace(arena: Arena, pace: float) -> float:
     """The fraction of a full step, nearest to this one, that an action can ask for."""
     pace, levels = min(pace, 1.0), arena.speed_levels
     return pace if arena.continuous else float(math.floor(pace * levels + 0.5) / levels)
 
 
 @kernel
-def command(arena: Any, team: Team, member: int, agent: int, dx: float, dy: float) -> None:
+def command(arena: Arena, team: Team, member: int, agent: int, dx: float, dy: float) -> None:
     """Write the action nearest to a displacement in the world's frame, at most a full step.
 
     `member` is the agent's row in `team`, and `agent` its index among all agents.
@@ -90,7 +90,7 @@ def along(heading: int, length: float) -> tuple[float, float]:
 
 
 @kernel
-def take(arena: Any, team: Team, agent: int, heading: int) -> None:
+def take(arena: Arena, team: Team, agent: int, heading: int) -> None:
     """Command a full step along a heading, or `STAY`."""
     member = agent if agent < arena.n_pursuers else agent - arena.n_pursuers
     dx, dy = along(heading, full_step(arena, agent))
@@ -98,7 +98,7 @@ def take(arena: Any, team: Team, agent: int, heading: int) -> None:
 
 
 @kernel
-def is_unobstructed(arena: Any, position: Floats, i: int, heading: int, length: float) -> bool:
+def is_unobstructed(arena: Arena, position: Floats, i: int, heading: int, length: float) -> bool:
     """Whether a step meets no scenery and no other agent. A pursuer ignores its target."""
     x, y, ux, uy = position[i, 0], position[i, 1], COMPASS[UX, heading], COMPASS[UY, heading]
     n = arena.n_pursuers
@@ -112,7 +112,7 @@ def is_unobstructed(arena: Any, position: Floats, i: int, heading: int, length: 
 
 
 @kernel
-def snap(arena: Any, position: Floats, i: int, wish: int, previous: int, length: float) -> int:
+def snap(arena: Arena, position: Floats, i: int, wish: int, previous: int, length: float) -> int:
     """The unobstructed heading nearest `wish`, with ties towards `previous`; or else `STAY`.
 
     `position` holds all agents' positions, real or foreseen.
@@ -127,14 +127,16 @@ def snap(arena: Any, position: Floats, i: int, wish: int, previous: int, length:
 
 
 @kernel
-def head_for(arena: Any, team: Team, agent: int, wish: int) -> None:
+def head_for(arena: Arena, team: Team, agent: int, wish: int) -> None:
     """Command a full step along the heading that `wish` snaps to."""
     step = full_step(arena, agent)
     take(arena, team, agent, snap(arena, arena.position, agent, wish, arena.heading[agent], step))
 
 
 @kernel
-def force(arena: Any, p: int, goal_x: float, goal_y: float, repelled: bool) -> tuple[float, float]:
+def force(
+    arena: Arena, p: int, goal_x: float, goal_y: float, repelled: bool
+) -> tuple[float, float]:
     """F, the improved potential field: a unit pull to the goal, and pushes if `repelled`."""
     position = arena.position
     x, y = position[p, 0], position[p, 1]
@@ -171,7 +173,7 @@ def _deflection(
 
 
 @kernel
-def navigate(arena: Any, team: Team, p: int, goal: tuple[float, float], repelled: bool) -> None:
+def navigate(arena: Arena, team: Team, p: int, goal: tuple[float, float], repelled: bool) -> None:
     """Command a pursuer's full step along the field."""
     fx, fy = force(arena, p, goal[0], goal[1], repelled)
     head_for(arena, team, p, nearest_heading(fx, fy))

@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import entry
-from gtrl_envs.core.struct import Fields
-from gtrl_envs.pursuit.layout import EVADER_CLEARANCE
+from gtrl_envs.jit.struct import Struct
 from gtrl_envs.pursuit.maps import Obstacles, obstacle_table
-from gtrl_envs.pursuit.scenery import clearance
+from gtrl_envs.pursuit.scenery import Scenery, clearance
 
 #: The grid on which the open region is found has cells of this size, or `MAX_CELLS` a side.
 CELL, MAX_CELLS = 3.0, 500
+EVADER_CLEARANCE = 40.0  # from scenery, at the start; pursuers keep half of it
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Terrain:
 
 
 @entry
-def _measure(scenery: Fields, points: Floats, gaps: Floats) -> None:
+def _measure(scenery: Scenery, points: Floats, gaps: Floats) -> None:
     for k in range(len(points)):
         gaps[k] = clearance(scenery, points[k, 0], points[k, 1])
 
@@ -37,7 +38,8 @@ def _measure(scenery: Fields, points: Floats, gaps: Floats) -> None:
 def clearances(obstacles: Floats, size: float, points: Floats) -> Floats:
     """The gap that a disc at each point would have to the scenery; negative if it overlaps."""
     gaps = np.empty(len(points))
-    _measure(Fields(1, obstacles=obstacles, size=size), np.ascontiguousarray(points), gaps)
+    scenery = cast(Scenery, Struct(1, obstacles=obstacles, size=size))
+    _measure(scenery, np.ascontiguousarray(points), gaps)
     return gaps
 
 

@@ -1,37 +1,38 @@
 """How tables see slice handover."""
 
 import math
-from typing import Any
+
+import numpy as np
 
 from gtrl_envs.core.codec import MAX_STATES, Codec, Joint, check_count
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.player import Seat
-from gtrl_envs.slice_handover.rules import current_of, offer_of
+from gtrl_envs.core.game import Seat
+from gtrl_envs.slice_handover.rules import Network, current_of, offer_of
 
 RATE_UNIT = 2.0
 #: Lifts an offer that float32 rounded to just below a multiple of the unit.
 NUDGE = 1e-5
 
 
-class Moves(Codec):
+class Moves(Codec[Network]):
     """A user's actions, among which staying changes least."""
 
     reads_world = False
 
     @inlined
-    def decode(self, world: Any, i: int, action: int) -> None:
+    def decode(self, world: Network, i: int, action: int) -> None:
         self.team.action[i, 0] = action
 
     @kernel
-    def upheaval(self, world: Any, i: int, action: int) -> int:
+    def change(self, world: Network, i: int, action: int) -> int:
         return int(action != current_of(self.team, i))
 
 
 class Offers(Moves):
     """The state's digits are the current candidate, then each offer in whole rate units."""
 
-    def __init__(self, seat: Seat, rate_unit: float = RATE_UNIT) -> None:
-        config = seat.game.config
+    def __init__(self, seat: Seat[Network], rate_unit: float = RATE_UNIT) -> None:
+        config = seat.world.config
         n_candidates = config.candidates.shape[1]
         units = min(float(config.capacity.max()) / rate_unit, float(MAX_STATES))
         levels = math.floor(units + NUDGE) + 1
@@ -42,7 +43,7 @@ class Offers(Moves):
         self.units, self.levels = units, levels
 
     @inlined
-    def encode(self, world: Any, i: int) -> int:
+    def encode(self, world: Network, i: int) -> int:
         state = current_of(self.team, i)
         for candidate in range(self.n_actions):
             offer = offer_of(self.team, i, candidate)
@@ -52,19 +53,19 @@ class Offers(Moves):
         return state
 
 
-class Central(Joint):
+class Central(Joint[Network]):
     """The state's digits are each user's candidate, then the flows on each usable link."""
 
-    def __init__(self, seat: Seat) -> None:
-        config = seat.game.config
+    def __init__(self, seat: Seat[Network]) -> None:
+        config = seat.world.config
         n_attachments = config.candidates.shape[1] ** config.n_users
         n_backgrounds = (config.max_background + 1) ** len(config.usable_links)
         super().__init__(seat, Moves(seat), n_attachments * n_backgrounds)
         self.links = config.usable_links
-        self.usable = config.deployed[seat.agents, self.parts].all(axis=1)
+        self.usable = np.asarray(config.deployed[seat.agents, self.parts].all(axis=1))
 
     @kernel
-    def encode(self, world: Any, i: int) -> int:
+    def encode(self, world: Network, i: int) -> int:
         state = 0
         for candidate in world.current:
             state = state * world.n_candidates + candidate
@@ -73,5 +74,5 @@ class Central(Joint):
         return state
 
     @inlined
-    def allowed(self, world: Any, i: int, action: int) -> bool:
+    def allowed(self, world: Network, i: int, action: int) -> bool:
         return bool(self.usable[action])

@@ -1,13 +1,11 @@
 """Slice handover, after Qin, Zhao and Feng (2020)."""
 
-from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from gymnasium import spaces
 
-from gtrl_envs.core.game import Game, Role
-from gtrl_envs.core.player import Seat
+from gtrl_envs.core.game import Game, Metrics, Role, Seat
 from gtrl_envs.slice_handover.codecs import Central, Offers
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.opponents import Bandwidth, Fixed, LazySaw, Rss, Saw
@@ -24,10 +22,10 @@ class SliceHandover(Game[SliceHandoverConfig]):
     name = "slice_handover"
     Config = SliceHandoverConfig
     control = "user"
-    scripted: ClassVar[Mapping[str, Any]] = {
+    scripted: ClassVar = {
         "user": {"fixed": Fixed, "rss": Rss, "bw": Bandwidth, "saw": Saw, "lazy_saw": LazySaw}
     }
-    metrics: ClassVar[Mapping[str, Any]] = {"throughput": "sum", "handovers": "sum"}
+    metrics: ClassVar[Metrics] = {"throughput": "sum", "handovers": "sum"}
     render_fps = 4
 
     @cached_property
@@ -51,15 +49,15 @@ class SliceHandover(Game[SliceHandoverConfig]):
         return spaces.Box(0, 1, (self.config.candidates.size + self.config.capacity.size,))
 
     def make_world(self, n_worlds: int) -> Network:
-        return Network(self, n_worlds)
+        return Network(self, n_worlds, self.traffic)
 
-    def make_codec(self, seat: Seat) -> Offers:
+    def make_codec(self, seat: Seat[Network]) -> Offers:
         return Offers(seat)
 
-    def make_joint_codec(self, seat: Seat) -> Central:
+    def make_joint_codec(self, seat: Seat[Network]) -> Central:
         return Central(seat)
 
-    def make_renderer(self) -> "Renderer":
+    def make_renderer(self) -> "Renderer[Network]":
         from gtrl_envs.slice_handover.render import NetworkRenderer
 
         return NetworkRenderer(self)

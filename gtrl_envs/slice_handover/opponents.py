@@ -1,12 +1,10 @@
 """Scripted users. Ties keep the current link, and then take the lowest."""
 
-from typing import Any
-
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, real
-from gtrl_envs.core.game import Team
-from gtrl_envs.core.player import Player, Seat
-from gtrl_envs.slice_handover.rules import current_of, offer_of
+from gtrl_envs.core.game import Seat, Team
+from gtrl_envs.core.player import P, Player
+from gtrl_envs.slice_handover.rules import Network, current_of, offer_of
 
 #: Observations are float32, so a gain below this share of an offer is a tie.
 TIE = 1e-6
@@ -22,20 +20,20 @@ def best_offer(team: Team, k: int, first: int, stop: int) -> int:
     return best
 
 
-class Fixed(Player):
+class Fixed(Player[Network]):
     """Never hand over."""
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Network) -> None:
         for k in self.agents:
             self.team.action[k, 0] = current_of(self.team, k)
 
 
-class Rss(Player):
+class Rss(Player[Network]):
     """Move to the best offer of the station with the strongest signal."""
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Network) -> None:
         n = world.n_slices
         for k in self.agents:
             rss, current = world.user.info.rss_db[k], current_of(self.team, k)
@@ -46,16 +44,16 @@ class Rss(Player):
             self.team.action[k, 0] = current if strongest == serving or best < 0 else best
 
 
-class Saw(Player):
+class Saw(Player[Network, P]):
     """Simple additive weighting: take the best offer, net of the handover cost."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
-        config = seat.game.config
+    def setup(self, seat: Seat[Network], params: P) -> None:
+        config = seat.world.config
         self.cost = config.handover_cost / float(config.capacity.max())
         self.alertness = 1.0
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Network) -> None:
         team = self.team
         for k in self.agents:
             current, best = current_of(team, k), best_offer(team, k, 0, world.n_candidates)
@@ -66,7 +64,7 @@ class Saw(Player):
 class Bandwidth(Saw):
     """Take the best offer, whatever the handover costs."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Network], params: Config) -> None:
         self.cost, self.alertness = 0.0, 1.0
 
 
@@ -74,11 +72,11 @@ class LazySawParams(Config):
     probability: float = real(0.5, "[0, 1]", "Chance of making a move that pays.", "added")
 
 
-class LazySaw(Saw):
+class LazySaw(Saw[LazySawParams]):
     """Follow `saw` only some of the time, so that users do not all rush to one link."""
 
     Params = LazySawParams
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Network], params: LazySawParams) -> None:
         super().setup(seat, params)
         self.alertness = params.probability

@@ -29,6 +29,7 @@ from gtrl_envs.drawing.palette import (
 )
 from gtrl_envs.drawing.renderer import Renderer
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
+from gtrl_envs.slice_handover.rules import Network
 
 SLICE_COLOURS = (BLUE, GREEN, ORANGE, PURPLE, SKY, YELLOW)
 #: The middle of the network's picture, and half its side, without the stations' names.
@@ -93,7 +94,7 @@ class Layout:
         return np.asarray(self.ports[links] + distance[:, None] * self.outward[links])
 
 
-class NetworkRenderer(Renderer):
+class NetworkRenderer(Renderer[Network]):
     size = (880, 560)
     memory = CHART_ROUNDS + 1
 
@@ -106,19 +107,19 @@ class NetworkRenderer(Renderer):
         ceiling = np.sort(config.capacity[config.usable_links])[-config.n_users :].sum()
         self.ceiling = float(f"{ceiling:.3g}")
 
-    def note(self, world: Any) -> Round:
+    def note(self, world: Network) -> Round:
         users = np.flatnonzero(world.user.info.handover)
         left, taken = (world.candidates[users, c[users]] for c in (world.previous, world.current))
         moves = np.column_stack([users, left, taken])
         return Round(float(world.info.throughput), moves)
 
-    def status(self, world: Any) -> str:
+    def status(self, world: Network) -> str:
         return (
             f"round {world.t}   throughput {world.info.throughput:,.1f}   "
             f"handovers {world.handovers}   team reward {world.info.team_reward:,.1f}"
         )
 
-    def draw_background(self, canvas: Canvas, world: Any) -> None:
+    def draw_background(self, canvas: Canvas, world: Network) -> None:
         layout, config = self.layout, self.config
         users = layout.users.repeat(config.reach.shape[1], axis=0)
         canvas.lines(users, layout.stations[config.reach.ravel()], 1, STONE, 0.55)
@@ -159,7 +160,7 @@ class NetworkRenderer(Renderer):
         again = " Colours repeat." * (n_slices > n_colours)
         canvas.text(f"equally among its flows.{again}", (left, y + 73), 12, MUTED)
 
-    def draw(self, canvas: Canvas, world: Any) -> None:
+    def draw(self, canvas: Canvas, world: Network) -> None:
         layout = self.layout
         links = world.candidates[np.arange(world.n_users), world.current]
         self._draw_loads(canvas, world.attached, world.background)

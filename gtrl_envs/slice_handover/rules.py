@@ -1,15 +1,14 @@
 """The rules of slice handover. A link's capacity is shared equally among the flows on it."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
-from gtrl_envs.core.arrays import Floats, Ints
+from gtrl_envs.core.arrays import Bools, Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import table
-from gtrl_envs.core.game import Team, World
+from gtrl_envs.core.game import Game, Options, Team, World
+from gtrl_envs.jit.struct import Struct
 from gtrl_envs.slice_handover.config import REWARD_MODES, SliceHandoverConfig
+from gtrl_envs.slice_handover.traffic import Traffic
 
 TEAM, OWN, DIFFERENCE = range(3)
 #: Mean signal strength of any station but the user's home, whose own is 0 dB.
@@ -39,12 +38,28 @@ def quantile(cumulative: Floats, uniform: float) -> int:
     return value
 
 
-class Network(World):
+class UserInfo(Struct):
+    rate: Floats  # (users,)
+    offers: Floats  # (users, candidates)
+    handover: Bools  # (users,)
+    rss_db: Floats  # (users, stations in reach)
+    invalid_action: Bools  # (users,)
+
+
+class NetworkInfo(Struct):
+    team_reward: float
+    throughput: float
+
+
+class Network(World[SliceHandoverConfig]):
     """A user names links by their place among its candidates; `link` is the network's number."""
 
-    def __init__(self, game: Any, n_worlds: int) -> None:
+    info: NetworkInfo
+    user: Team[UserInfo]
+
+    def __init__(self, game: Game[SliceHandoverConfig], n_worlds: int, traffic: Traffic) -> None:
         super().__init__(game, n_worlds, team_reward=float, throughput=float)
-        config: SliceHandoverConfig = game.config
+        config = game.config
         self.n_users, self.n_candidates = config.candidates.shape
         self.n_links, self.n_slices = len(config.capacity), config.n_slices
         self.user = self.team(
@@ -55,14 +70,14 @@ class Network(World):
             rss_db=(float, config.reach.shape[1:]),
             invalid_action=bool,
         )
-        self.user.mask = config.deployed
+        self.user.mask[:] = config.deployed
         self.capacity, self.candidates = config.capacity, config.candidates
         self.top_capacity = config.capacity.max()
         self.handover_cost = config.handover_cost
         self.reward_mode = REWARD_MODES.index(config.reward_mode)
         self.max_background = config.max_background
-        self.first_flows = game.traffic.stationary.cumsum(axis=-1)  # (stations, b)
-        self.next_flows = game.traffic.transition.cumsum(axis=-1)  # (stations, b, b′)
+        self.first_flows = traffic.stationary.cumsum(axis=-1)  # (stations, b)
+        self.next_flows = traffic.transition.cumsum(axis=-1)  # (stations, b, b′)
         self.mean_rss = np.where(np.sort(config.reach) == config.reach[:, :1], 0.0, NEIGHBOUR_DB)
         self.rss_noise = config.rss_noise_db
 
@@ -73,17 +88,17 @@ class Network(World):
         self.handovers = self.each(dtype=int)
         self.set_start({})
 
-    def set_start(self, options: Mapping[str, Any]) -> None:
+    def set_start(self, options: Options) -> None:
         current, background = np.full(self.n_users, UNSET), np.full(self.n_links, UNSET)
         if (given := options.get("background")) is not None:
             top = self.max_background
             background[:] = table("background", given, background.shape, 0, top, integers=True)
         if (given := options.get("links")) is not None:
             links = table("links", given, current.shape, 0, self.n_links - 1, integers=True)
-            matches = (self.candidates == links[:, None]) & self.game.config.deployed
+            matches = (self.candidates == links[:, None]) & self.config.deployed
             if (stranded := np.flatnonzero(~matches.any(axis=1))).size:
                 k = stranded[0]
-                usable = self.candidates[k, self.game.config.deployed[k]].tolist()
+                usable = self.candidates[k, self.config.deployed[k]].tolist()
                 raise ValueError(f"links gives user_{k} link {links[k]:.0f}; it can use {usable}")
             current = matches.argmax(axis=1)
         self.start_current, self.start_background = current, background

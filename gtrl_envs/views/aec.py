@@ -10,7 +10,10 @@ from gymnasium.error import ResetNeeded
 
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.compiler import entry
-from gtrl_envs.core.port import Port
+from gtrl_envs.jit.compiler import signature_of
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.port import Port
+from gtrl_envs.registry import GameLike
 from gtrl_envs.views.base import EPISODE_OVER
 from gtrl_envs.views.roster import RosterView
 
@@ -32,7 +35,7 @@ class _Turn(NamedTuple):
 class AECEnv(RosterView, pettingzoo.AECEnv):
     """Agents act in the order of their phases, and within a phase in the roster's."""
 
-    def __init__(self, game: Any, **options: Any) -> None:
+    def __init__(self, game: "GameLike | Lineup", **options: Any) -> None:
         super().__init__(game, **options)
         self.metadata["is_parallelizable"] = self.game.n_phases == 1
         self._movers = [
@@ -47,7 +50,7 @@ class AECEnv(RosterView, pettingzoo.AECEnv):
         successors = {a: b for names in self._movers for a, b in pairwise(names)}
         turns = {}
         for names, port, observations, _, _ in self._groups:
-            accepts = _accepts.compiled_for(port, 0)
+            accepts = _accepts.code(signature_of(port, 0))
             for slot, name in enumerate(names):
                 turns[name] = _Turn(
                     port, slot, observations[slot, ...], accepts, successors.get(name)
@@ -64,7 +67,7 @@ class AECEnv(RosterView, pettingzoo.AECEnv):
 
     def _open_phase(self) -> None:
         self.infos = self._infos()
-        movers = self.agents if self._over else self._movers[self.simulation.world.phase.item()]
+        movers = self.agents if self._over else self._movers[self.simulation.phase.item()]
         self.agent_selection = movers[0]
 
     def observe(self, agent: str) -> Any:

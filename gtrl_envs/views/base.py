@@ -2,34 +2,38 @@
 
 import copy
 import inspect
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from gtrl_envs.core import casting
 from gtrl_envs.core.arrays import Array, Ints
-from gtrl_envs.core.config import MAX_CYCLES, checked, count, read_flag
-from gtrl_envs.core.port import Interface, Port, states
-from gtrl_envs.core.simulation import MAX_WORLDS, Simulation
+from gtrl_envs.core.config import MAX_CYCLES, count
+from gtrl_envs.core.game import Game
 from gtrl_envs.core.streams import check_seed
-from gtrl_envs.core.struct import Transient
 from gtrl_envs.errors import unknown
-from gtrl_envs.registry import game_class, make_game
+from gtrl_envs.jit.struct import Transient
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.port import Interface, Port, states
+from gtrl_envs.play.simulation import Simulation
+from gtrl_envs.registry import GameLike, game_class, make_game
 
 if TYPE_CHECKING:
     from gtrl_envs.drawing.screen import Screen
 
 RENDER_MODES = ["human", "rgb_array"]
-#: From this many worlds, compiling for the game's exact sizes repays its few seconds.
-MANY_WORLDS = 256
 EPISODE_OVER = "the episode is over: call reset() before step()"
 
-# Freeing one large, untouched block makes glibc keep freed memory for reuse. Otherwise each step's
-# fresh arrays would fault their pages in anew, which doubles a large batch's time.
-np.empty(31 * 2**20, np.uint8)
+
+@cache
+def _keep_freed_memory() -> None:
+    """Freeing one large, untouched block makes glibc keep freed memory for reuse. Otherwise each
+    step's fresh arrays fault their pages in anew, which can double a large batch's time."""
+    np.empty(31 * 2**20, np.uint8)
 
 
 class View(Transient):
@@ -38,7 +42,7 @@ class View(Transient):
     Every view takes the game's parameters and `preset` as keywords, and these:
 
     control: the role, or the one agent, that the user plays.
-    opponent: a policy or a scripted policy's name for the other agents, or one for each role.
+    opponent: who plays the rest: a policy, a name, a `Mixture`, or a dict by role or agent.
     tabular: show the numbered states and actions that the tabular learners use.
     render_mode: "human", "rgb_array" or None.
     """
@@ -46,28 +50,31 @@ class View(Transient):
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES}  # noqa: RUF012
     #: Whether a single controller plays all exposed agents, as in Gymnasium.
     central = False
+    #: Whether it exposes only one role, unless `control` names another.
+    one_role = False
 
     def __init__(
         self,
-        game: Any,
+        game: "GameLike | Lineup",
         num_envs: int = 1,
         /,
         *,
         control: str | None = None,
-        opponent: Any = None,
+        opponent: object = None,
         tabular: bool = False,
         flat_actions: bool = False,
         render_mode: str | None = None,
         threads: int = 1,
-        **parameters: Any,
+        **parameters: object,
     ) -> None:
         if render_mode not in (None, *RENDER_MODES):
             raise unknown("render_mode", render_mode, RENDER_MODES)
-        for name, value in (("tabular", tabular), ("flat_actions", flat_actions)):
-            checked(name, value, "true or false", read_flag)
-        self._check_keywords(game, parameters)
-        self.game = make_game(game, **parameters)
-        self.control, self.opponent, self.tabular = control, opponent, bool(tabular)
+        self.interface = Interface(central=self.central, tabular=tabular, flat_actions=flat_actions)
+        if not isinstance(lineup := game, Lineup):
+            self._check_keywords(lineup, parameters)
+            lineup = Lineup.of(make_game(lineup, **parameters), control, opponent, self.one_role)
+        self.simulation = Simulation(lineup, num_envs, threads, self.interface)
+        self.control, self.opponent, self.tabular = control, opponent, self.interface.tabular
         self.render_mode: str | None = render_mode
         self.state_space = self.game.state_space
         self.metadata = {
@@ -75,22 +82,29 @@ class View(Transient):
             "render_modes": list(RENDER_MODES),
             "render_fps": self.game.render_fps,
         }
-        many = count("num_envs", num_envs, MAX_WORLDS) >= MANY_WORLDS
-        self.simulation = Simulation(self.game, num_envs, threads, specialised=many)
-        if self.central:
-            roster = casting.controlled(self.game, control)
-        else:
-            roster = casting.left_outside(self.game, control, opponent)
-        for name, agents in roster.items():
-            role = self.game.roles[name]
-            whole = self.central and len(agents) == role.count
-            joint = whole and (role.count > 1 or role.centre_sees_state)
-            self.simulation.expose(name, agents, Interface(joint, self.tabular, bool(flat_actions)))
-        self.simulation.fill(opponent)
+        _keep_freed_memory()
 
-    def _check_keywords(self, game: Any, parameters: Mapping[str, Any]) -> None:
+    @property
+    def game(self) -> Game:
+        return self.simulation.lineup.game
+
+    @contextmanager
+    def lent_to(self, lineup: Lineup) -> Iterator[Simulation]:
+        """Play other opponents for a while, beneath any wrappers. The own episode then goes on."""
+        own, uncached = dict(vars(self)), self.__getstate__()
+        vars(self).clear()
+        vars(self).update(uncached)
+        try:
+            self.simulation = Simulation(lineup, interface=self.interface)
+            with closing(self):
+                yield self.simulation
+        finally:
+            vars(self).clear()
+            vars(self).update(own)
+
+    def _check_keywords(self, game: GameLike, parameters: Mapping[str, object]) -> None:
         """A slip may be meant for the view as well as for the game."""
-        config = (game_class(game) if isinstance(game, str) else game).Config
+        config = game_class(game).Config
         for name in parameters.keys() - {"preset", *config.parameters(), *config.aliases}:
             views = [cls for cls in type(self).__mro__ if issubclass(cls, View)]
             own = [p for cls in views for p in inspect.signature(cls).parameters.values()]
@@ -104,9 +118,9 @@ class View(Transient):
     @max_cycles.setter
     def max_cycles(self, value: int) -> None:
         self.simulation.world.max_cycles = count("max_cycles", value, MAX_CYCLES)
-        self.game = copy.copy(self.game)  # other environments may share it
-        self.game.config = self.game.config.replace(max_cycles=value)
-        self.simulation.game = self.simulation.world.game = self.game
+        game = self.simulation.world.game = copy.copy(self.game)  # others may share it
+        game.config = self.simulation.world.config = game.config.replace(max_cycles=value)
+        self.simulation.lineup = replace(self.simulation.lineup, game=game)
 
     def _require_start(self, call: str) -> None:
         if not self.simulation.started:
@@ -134,7 +148,8 @@ class View(Transient):
             raise ValueError("pass render_mode='human' or 'rgb_array' when making the environment")
         return self._render()
 
-    def close(self, **_: Any) -> None:
+    def close(self, **_: object) -> None:
+        self.simulation.close()
         if (screen := vars(self).pop("_screen", None)) is not None:
             screen.close()
 
@@ -142,7 +157,7 @@ class View(Transient):
 class CentralView(View):
     """A view with one controller, and so one port with one slot."""
 
-    central = True
+    central = one_role = True
 
     @property
     def port(self) -> Port:

@@ -8,9 +8,11 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.game import Space
-from gtrl_envs.core.port import Port
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.errors import unknown
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.port import Port
+from gtrl_envs.registry import GameLike
 from gtrl_envs.views.base import View
 
 ByRole = dict[str, Array]
@@ -26,7 +28,7 @@ class BatchEnv(View):
     Where roles take turns, a step plays one phase, and reads only the actions of `movers`.
     """
 
-    def __init__(self, game: Any, num_envs: int = 1, **options: Any) -> None:
+    def __init__(self, game: "GameLike | Lineup", num_envs: int = 1, **options: Any) -> None:
         super().__init__(game, num_envs, **options)
         self.num_envs = self.simulation.n_worlds
         self.roles = list(self.simulation.ports)
@@ -48,7 +50,7 @@ class BatchEnv(View):
     @property
     def movers(self) -> list[str]:
         """The roles whose actions the next step reads."""
-        phase = self.simulation.world.phase[0]
+        phase = self.simulation.phase[0]
         return [role for role, port in self.simulation.ports.items() if port.team.phase == phase]
 
     @cached_property
@@ -83,10 +85,7 @@ class BatchEnv(View):
             simulation.ports[role].put(actions[role])
         simulation.step()
         rewards = {role: port.reward.copy() for role, port in simulation.ports.items()}
-        terminated, truncated = (
-            simulation.world.terminated.copy(),
-            simulation.world.truncated.copy(),
-        )
+        terminated, truncated = simulation.terminated.copy(), simulation.truncated.copy()
         observations, info = self._report(terminated | truncated)
         return observations, rewards, terminated, truncated, info
 

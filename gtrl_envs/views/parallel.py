@@ -32,7 +32,7 @@ class ParallelEnv(RosterView, pettingzoo.ParallelEnv):
             raise TypeError(f"step() takes a dict from agents to actions, got {type(actions)}")
         if len(actions) > len(self.agents):
             raise self._stranger(next(name for name in actions if name not in self._nobody))
-        for read in self._readers[self.simulation.world.phase.item()]:
+        for read in self._readers[self.simulation.phase.item()]:
             read(actions)
         rewards, terminations, truncations = self._advance()
         if terminations[anyone := self.agents[0]] or truncations[anyone]:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.game import Space
-from gtrl_envs.core.port import Port
 from gtrl_envs.errors import unknown
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.port import Port
+from gtrl_envs.registry import GameLike
 from gtrl_envs.views.base import View
 from gtrl_envs.views.records import table_reader
 
@@ -45,7 +47,7 @@ class _Spaces(Mapping[str, Space]):
 class RosterView(View):
     """One world whose exposed agents are called `<role>_<index>`."""
 
-    def __init__(self, game: Any, **options: Any) -> None:
+    def __init__(self, game: "GameLike | Lineup", **options: Any) -> None:
         super().__init__(game, **options)
         ports = {name: group.port for group in self._groups for name in group.names}
         self.possible_agents = list(ports)
@@ -88,7 +90,7 @@ class RosterView(View):
         """Step, and return rewards, terminations and truncations."""
         terminations, truncations = self._nobody.copy(), self._nobody.copy()
         if self.simulation.step():
-            ended = terminations if self.simulation.world.terminated[0] else truncations
+            ended = terminations if self.simulation.terminated[0] else truncations
             ended.update(dict.fromkeys(ended, True))
         rewards: dict[str, Any] = self._nobody.copy()
         for group in self._groups:

@@ -9,6 +9,8 @@ from gymnasium.error import ResetNeeded
 
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.streams import check_seed
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.registry import GameLike
 from gtrl_envs.views.base import EPISODE_OVER, CentralView
 from gtrl_envs.views.records import record_reader
 
@@ -25,7 +27,7 @@ class _Wires(NamedTuple):
 class SingleEnv(CentralView, gymnasium.Env[Any, Any]):
     """One world. The user plays `control`, and `opponent` plays the other agents."""
 
-    def __init__(self, game: Any, **options: Any) -> None:
+    def __init__(self, game: "GameLike | Lineup", **options: Any) -> None:
         super().__init__(game, **options)
         self.observation_space = self.port.observation_space
         self.action_space = self.port.action_space
@@ -62,7 +64,7 @@ class SingleEnv(CentralView, gymnasium.Env[Any, Any]):
         terminated = truncated = False
         if self.simulation.step():
             self._running = False
-            terminated = bool(self.simulation.world.terminated[0])
+            terminated = bool(self.simulation.terminated[0])
             truncated = not terminated
         if self.render_mode == "human":
             self.render()

@@ -11,6 +11,8 @@ from gymnasium.vector.utils import batch_space
 
 from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.errors import unknown
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.registry import GameLike
 from gtrl_envs.views.base import CentralView, consecutive_seeds
 
 
@@ -19,7 +21,7 @@ class VectorEnv(CentralView, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def __init__(
         self,
-        game: Any,
+        game: "GameLike | Lineup",
         num_envs: int = 1,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         **options: Any,
@@ -73,10 +75,7 @@ class VectorEnv(CentralView, gymnasium.vector.VectorEnv[Any, Any, Any]):
         if n_over and stale.any():
             simulation.reset(mask=stale)
         reward = self.port.reward[:, 0].copy()
-        terminated, truncated = (
-            simulation.world.terminated.copy(),
-            simulation.world.truncated.copy(),
-        )
+        terminated, truncated = simulation.terminated.copy(), simulation.truncated.copy()
         final = {}
         if n_over and mode == AutoresetMode.SAME_STEP:
             final = self._restart(terminated | truncated)

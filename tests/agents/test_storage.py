@@ -98,3 +98,22 @@ def test_a_file_of_version_1_still_opens():
     assert evaluate(agent, "anti_jamming", 2, regret=False)["return"].min() > 4000
     train(agent, "anti_jamming", 10)
     assert agent.steps == 5010
+
+
+@pytest.mark.parametrize(
+    ("game", "name", "opponent", "parameters"),
+    [
+        ("pursuit", "shared_q", "flee", {}),
+        ("pursuit", "q_learning", None, {}),
+        ("network_dilemma", "sarsa", None, {"n_nodes": 16}),
+        ("slice_handover", "q_learning", None, {"preset": "small"}),
+        ("crowdsensing", "q_learning", None, {"preset": "small"}),
+        ("anti_jamming", "sarsa_lambda", "q_learning", {}),
+    ],
+)
+def test_files_of_version_1_resume_their_episodes(game, name, opponent, parameters):
+    """Release 0.1.0 saved each after 130 rounds, and earned `resumed.npz` in the next 200."""
+    folder, env = Path(__file__).parents[1] / "data" / "v1", gtrl_envs.make_game(game, **parameters)
+    curves = train(load(folder / f"{game}-{name}.npz"), env, 200, opponent=opponent, window=10)
+    with np.load(folder / "resumed.npz") as resumed:
+        np.testing.assert_allclose(curves["reward"], resumed[f"{game}-{name}"], rtol=1e-6)

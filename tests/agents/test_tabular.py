@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_equal
 from pettingzoo import AECEnv
 
 import gtrl_agents
-from gtrl_agents import schedules
+from gtrl_agents.learners import schedules
 
 
 class Loop(gym.Env):

@@ -8,7 +8,7 @@ from pytest import approx
 
 import gtrl_envs
 from gtrl_agents import evaluate, make, train
-from gtrl_agents.anti_jamming import frozen_policy
+from gtrl_agents.learners.anti_jamming import frozen_policy
 from gtrl_baselines.anti_jamming import fixed_user, guarantee, value
 
 ID = "gtrl/AntiJamming-v0"

@@ -10,7 +10,7 @@ from support import draw
 
 import gtrl_agents
 import gtrl_envs
-from gtrl_envs.core.policy import PerAgent
+from gtrl_envs.play.python_policy import PerAgent
 
 ID = "gtrl/Crowdsensing-v0"
 BUSY = {"max_cycles": 6, "sample_fraction": 0.6, "cost_redraw": 0.2, "churn": 0.1}

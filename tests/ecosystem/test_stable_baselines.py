@@ -75,7 +75,7 @@ def test_roles_train_in_turns_and_their_files_serve_the_command(tmp_path, capsys
     game = gtrl_envs.make_game("pursuit")
     pursuers, evader = (deep.Ppo(game, role, n_slots=6, batch_size=64) for role in game.roles)
     deep.train_in_turns([pursuers, evader], 2, 192)
-    assert evader.model.get_env().unwrapped.simulation.scripts[0].call.policy is pursuers
+    assert evader.model.get_env().unwrapped.simulation.drivers[0].policy is pursuers
     pursuers.save(ours := tmp_path / "pursuers.zip")
     evader.save(theirs := tmp_path / "evader.zip")
     assert (

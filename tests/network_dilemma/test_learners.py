@@ -13,7 +13,7 @@ from pettingzoo.utils import BaseParallelWrapper
 
 import gtrl_envs
 from gtrl_agents import evaluate, load, make, save, train
-from gtrl_agents.max_plus import MaxPlus
+from gtrl_agents.learners.max_plus import MaxPlus
 from gtrl_envs.network_dilemma_v0 import parallel_env
 
 C, D = 0, 1

@@ -7,7 +7,8 @@ from scipy.optimize import linprog
 import gtrl_agents
 import gtrl_envs
 from gtrl_baselines.pursuit.equilibrium import MatrixGame
-from gtrl_envs.core.simulation import Simulation
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import Simulation
 from gtrl_envs.pursuit.geometry import COMPASS
 
 
@@ -23,9 +24,8 @@ def test_entries_are_the_payoffs_that_the_rules_would_give(n_pursuers):
     positions = [(300, 360), (360, 290), (350, 440), (100, 100), (600, 200)][:n_pursuers]
     start = {"positions": [*positions, (360, 360)]}
     game = gtrl_envs.make_game("pursuit", **settings)
-    simulation = Simulation(game)
-    planner = simulation.assign("pursuer", np.arange(n_pursuers), gtrl_agents.make("game", game))[0]
-    simulation.fill("gap")
+    simulation = Simulation(Lineup.of(game).played_by([gtrl_agents.make("game", game)]))
+    planner = simulation.players[0][0]
     simulation.reset([0], start)
     heading = simulation.world.heading[0, -1]
     simulation.step()

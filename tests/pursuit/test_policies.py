@@ -8,9 +8,10 @@ from numpy.testing import assert_allclose, assert_equal
 
 import gtrl_agents
 import gtrl_envs
-from gtrl_agents.pursuit.step_t import likeliest
+from gtrl_agents.learners.pursuit.step_t import likeliest
 from gtrl_envs.core.game import bounds
-from gtrl_envs.core.simulation import Simulation
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import Simulation
 from gtrl_envs.pursuit.codecs import SITUATIONS, situation
 
 MAZE = """
@@ -51,12 +52,9 @@ def trained(name, game="pursuit", **parameters):
 
 def seated(agent, game, opponent=None, *, training=False):
     """A seeded match of one world, and the agent's player in it."""
-    simulation = Simulation(game)
-    everyone = np.arange(game.roles[agent.role].count)
-    player = simulation.assign(agent.role, everyone, agent, training=training)
-    simulation.fill(opponent)
+    simulation = Simulation(Lineup.of(game).played_by([agent], None, opponent), training=training)
     simulation.reset([0])
-    return simulation, player
+    return simulation, simulation.players[0]
 
 
 @pytest.fixture(scope="module")

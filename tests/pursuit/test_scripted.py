@@ -134,7 +134,7 @@ def test_a_pursuers_station():
     # It is 50 east of the target, with teammates 90° anticlockwise and 180° round.
     batch, world = place([(410, 360), (360, 500), (200, 360)])
     world.heading[0, 3] = 54
-    codec = batch.game.make_codec(batch.simulation.seat("pursuer", np.arange(3)))
+    codec = batch.game.make_codec(batch.simulation.world.seat("pursuer", np.arange(3)))
     state = codecs.Stations.encode(codec, world, 0)
     assert np.unravel_index(state, (5, 4, 4, 12)) == (2, 1, 3, 9)
 

@@ -7,7 +7,8 @@ from numpy.testing import assert_equal
 
 import gtrl_agents
 import gtrl_envs
-from gtrl_agents.stepwise import Stepwise
+from gtrl_agents.stepwise.proxy import Proxy
+from gtrl_envs.play.lineup import Place
 
 ID = "gtrl/SliceHandover-v0"
 GAPS = {"preset": "small", "radio": [[12, 0], [10, 8]]}
@@ -30,9 +31,9 @@ def test_one_update_worked_by_hand(name, before, after):
     here, there = [1, 0, 0, 0, 4 / 12, 10 / 12, 10 / 36, 8 / 12], [1, 0, 0, 0, 0, 0, 0, 0]
     q = agent.tables["q"][0, 0].reshape(4, 7, 7, 7, 7, 4)
     q[0, 2, 5, 1, 4, 0], q[0, 0, 0, 0, 0, 2] = before, 5
-    learner = Stepwise(agent, game.make_world(1), "user", np.array([0]), training=True)
-    action = learner.act(np.array(here))
-    learner.update(here, action, 8.0, np.array(there), np.array([False]), np.array([True]))
+    learner = Proxy(Place("user", np.array([0]), agent), game.make_world(1), training=True)
+    learner.act(np.array(here), {})
+    learner.learn({}, 8.0, np.array(there), np.array([False]), np.array([True]))
     assert q[0, 2, 5, 1, 4, 0] == pytest.approx(after)
 
 

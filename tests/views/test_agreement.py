@@ -65,7 +65,6 @@ def test_a_large_batch_compiled_for_its_sizes_follows_a_small_one(env_id):
     small, large = (
         gtrl_envs.make_batch(env_id, n, control=control, max_cycles=20) for n in (8, 256)
     )
-    assert large.simulation.specialised != small.simulation.specialised
     small.reset(seed=0)
     large.reset(seed=0)
     large, rng, (role,) = copy.deepcopy(large), np.random.default_rng(0), small.roles

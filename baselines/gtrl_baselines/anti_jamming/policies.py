@@ -1,22 +1,21 @@
 """Players of the exact solutions."""
 
-from typing import Any
-
 import numpy as np
 
 from gtrl_baselines.anti_jamming.solvers import MODELLED, best_response, minimax
 from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.anti_jamming.game import AntiJamming
 from gtrl_envs.anti_jamming.opponents import Tuner
-from gtrl_envs.anti_jamming.rules import FREE, SENSED
+from gtrl_envs.anti_jamming.rules import FREE, SENSED, Band
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, choice
-from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.core.game import Seat
+from gtrl_envs.core.player import P, Player
 from gtrl_envs.core.streams import Stream
 
 
-def modelled_name(jammer: Any) -> str | None:
+def modelled_name(jammer: object) -> str | None:
     """The name under which the solvers know this jammer, if they do."""
     kinds = {**AntiJamming.scripted["jammer"], "minimax": MinimaxJammer}
     return next((n for n, kind in kinds.items() if kind is getattr(jammer, "kind", None)), None)
@@ -33,20 +32,20 @@ def _draw(stream: Stream, cumulative: Floats) -> int:
     return int(np.searchsorted(cumulative, stream.uniform(), side="right"))
 
 
-class Solved(Player):
+class Solved(Player[Band, P]):
     """A user that plays a solver's policy. What its observation leaves out, it remembers."""
 
     @classmethod
-    def policy(cls, config: AntiJammingConfig, params: Any, jammer: Any) -> Floats:
+    def policy(cls, config: AntiJammingConfig, params: P, jammer: object) -> Floats:
         """`(phases, states, actions)`, when this jammer is the opponent."""
         raise NotImplementedError
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Band], params: P) -> None:
         jammer = seat.world.opponents.get("jammer")
-        self.cumulative = _cumulative(self.policy(seat.game.config, params, jammer))
+        self.cumulative = _cumulative(self.policy(seat.world.config, params, jammer))
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Band) -> None:
         seen = self.team.observation[0]
         own, state, phase = len(seen) - world.n_users, 0, 0
         for user in range(world.n_users):
@@ -65,13 +64,13 @@ class OptimalParams(Config):
     )
 
 
-class Optimal(Solved):
+class Optimal(Solved[OptimalParams]):
     """The exact best response to a scripted or minimax jammer."""
 
     Params = OptimalParams
 
     @classmethod
-    def policy(cls, config: AntiJammingConfig, params: Any, jammer: Any) -> Floats:
+    def policy(cls, config: AntiJammingConfig, params: OptimalParams, jammer: object) -> Floats:
         against = modelled_name(jammer) if params.against == "opponent" else params.against
         return best_response(config, against or "reactive").policy
 
@@ -80,21 +79,21 @@ class Minimax(Solved):
     """The mixed strategy that guarantees the most against any jammer."""
 
     @classmethod
-    def policy(cls, config: AntiJammingConfig, params: Any, jammer: Any) -> Floats:
+    def policy(cls, config: AntiJammingConfig, params: Config, jammer: object) -> Floats:
         return minimax(config).policy
 
 
 class MinimaxJammer(Tuner):
     """The minimax strategy at full power, taking the sensed channels for the true ones."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Band], params: Config) -> None:
         super().setup(seat, params)
-        solution = minimax(seat.game.config)
+        solution = minimax(seat.world.config)
         self.cumulative, self.placements = _cumulative(solution.jammer_policy), solution.placements
-        self.plan.level = self.plan.powers.argmax()
+        self.plan.level[:] = self.plan.powers.argmax()
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Band) -> None:
         state = 0
         for user in range(self.n_users):
             state = state * self.n_channels + self.team.observation[0, SENSED + user]

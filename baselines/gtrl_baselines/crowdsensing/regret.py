@@ -1,26 +1,29 @@
 """Regret against the exact optimum, per round."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from gtrl_baselines.catalogue import Reference, Trial
+from gtrl_baselines.reference import Reference, Trial
 from gtrl_envs.core.arrays import Floats
-from gtrl_envs.core.simulation import Simulation
 from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.game import Crowdsensing
 from gtrl_envs.crowdsensing.opponents import BestResponse
+from gtrl_envs.crowdsensing.rules import Market
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import Simulation
+from gtrl_envs.play.strategy import Strategy
 
 
-def reference(trial: Trial) -> Reference:
+def reference(trial: Trial[Crowdsensing]) -> Reference:
     return _for_server(trial) if trial.role == "server" else _for_users(trial)
 
 
 def best_values(game: Crowdsensing, seeds: list[int]) -> Floats:
     """max J in each round of these episodes, or in their first if the pool never changes."""
-    simulation = Simulation(game)
-    simulation.fill(None)  # nobody's play affects the pool
-    world: Any = simulation.world
+    # Nobody's play affects the pool.
+    simulation = Simulation(Lineup.of(game).played_by([Strategy.named("fixed", game, "server")]))
+    world = cast(Market, simulation.world)
     values = np.empty((len(seeds), _n_solves(game)))
     for episode, seed in enumerate(seeds):
         simulation.reset([seed])
@@ -34,9 +37,9 @@ def _n_solves(game: Crowdsensing) -> int:
     return game.max_cycles if game.config.drifts else 1
 
 
-def _for_server(trial: Trial) -> Reference:
+def _for_server(trial: Trial[Crowdsensing]) -> Reference:
     game, config = trial.game, trial.game.config
-    if getattr(trial.opponents["user"], "kind", None) is not BestResponse:
+    if getattr(trial.opponents.get("user"), "kind", None) is not BestResponse:
         return Reference(notes=["No regret: the optimum, like `value`, assumes best_response."])
     try:
         solver.check_work(config)
@@ -66,7 +69,7 @@ def _gap(best: Floats, value: Floats) -> Floats:
     return np.where(np.isclose(best, value, rtol=1e-10, atol=1e-9), 0.0, best - value)
 
 
-def _for_users(trial: Trial) -> Reference:
+def _for_users(trial: Trial[Crowdsensing]) -> Reference:
     missed = trial.replay("best_response")["return"] - trial.episodes["return"]
     note = (
         "Regret is per round and user, against best_response on the same episodes. "

@@ -1,31 +1,32 @@
 """Servers that search for a price, or work it out from the costs."""
 
-from typing import Any
-
 import numpy as np
 
 from gtrl_envs.core.arrays import Bools
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.player import Seat
+from gtrl_envs.core.config import Config
+from gtrl_envs.core.game import Seat
 from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.config import to_ticks
 from gtrl_envs.crowdsensing.opponents import LinearPrice, Server, require_menu_mode
+from gtrl_envs.crowdsensing.rules import Market
+from gtrl_envs.jit.struct import across
 
 
 class Bisection(Server):
     """Halve the range of linear menus, by whether a round's grades met the target."""
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Market], params: Config) -> None:
         self.low, self.high = self.each(dtype=int), self.each(dtype=int)
         self.informed = self.each(dtype=bool)
 
     @kernel
-    def begin(self, world: Any) -> None:
+    def begin(self, world: Market) -> None:
         self.low, self.high = 0, world.pool.ceilings[-1]
         self.informed = False
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Market) -> None:
         x = self.posted(world)
         if self.informed and self.low <= x < self.high:
             if self.graded_total(world) >= world.quota:
@@ -49,19 +50,19 @@ class Optimal(Server):
 
     interpreted = True  # the search must return to Python, or Ctrl-C could not stop it
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Market], params: Config) -> None:
         require_menu_mode(seat, "optimal", "best_linear is the optimum among linear menus")
-        solver.check_work(seat.game.config)
+        solver.check_work(seat.world.config)
         self.revision = self.each(dtype=int)
-        self.prices = self.each(seat.game.config.n_levels + 1, int)
+        self.prices = self.each(seat.world.config.n_levels + 1, int)
 
     def decide(self, moving: Bools) -> None:
-        world: Any = self.seat.world
-        changed = moving & (world.phase == self.team.phase) & (self.revision != world.revision)
+        world, solved = self.seat.world, across(self.revision)
+        changed = moving & (world.phase == self.team.phase) & (solved != world.revision)
         for w in np.flatnonzero(changed).tolist():
             self.prices[w] = to_ticks(solver.solve(world.pool.pick(w)).prices)
-            self.revision[w] = world.revision[w]
+            solved[w] = world[w].revision
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Market) -> None:
         self.post_menu(world, self.prices)

@@ -11,7 +11,7 @@ import numpy as np
 from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.streams import Stream
-from gtrl_envs.core.struct import Struct
+from gtrl_envs.jit.struct import Struct
 from gtrl_envs.pursuit.codecs import TURNS
 from gtrl_envs.pursuit.manager import TEAM
 

@@ -1,14 +1,13 @@
 """The moves open to a team's players, and the payoff U that each joint move would earn."""
 
-from typing import Any
-
 import numpy as np
 
 from gtrl_baselines.pursuit.equilibrium import MOVES, PLACE
 from gtrl_envs.core.arrays import Array, Floats
-from gtrl_envs.core.compiler import inlined, kernel, natural
-from gtrl_envs.core.lanes import load, scratch, store, total
-from gtrl_envs.core.struct import Struct
+from gtrl_envs.core.compiler import inlined, kernel, nonnegative
+from gtrl_envs.jit.lanes import load, scratch, store, total
+from gtrl_envs.jit.struct import Struct
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.capture import closeness, closing, cover, open_by_scenery
 from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, nearest_heading, norm, slide_to_disc
 from gtrl_envs.pursuit.manager import TEAM
@@ -46,7 +45,7 @@ class Squad(Struct):
         self.left_open = self.each((TEAM, MOVES, PADDED), np.float32)
 
     @kernel
-    def offer(self, arena: Any, player: int, fx: float, fy: float, pace: float) -> None:
+    def offer(self, arena: Arena, player: int, fx: float, fy: float, pace: float) -> None:
         """A player's moves: the force's swerves at this pace, then half speed, then standing."""
         p, wish, (ux, uy) = self.pursuers[player], nearest_heading(fx, fy), unit(fx, fy)
         for move in range(MOVES):
@@ -62,7 +61,7 @@ class Squad(Struct):
             self.kv[player, move] = closing(dx, dy, -ux, -uy, arena.pursuer_step)
 
     @kernel
-    def fill(self, arena: Any, x: float, y: float, weights: Floats, payoff: Floats) -> None:
+    def fill(self, arena: Arena, x: float, y: float, weights: Floats, payoff: Floats) -> None:
         """One column: each row's U, were the evader to step to (x, y)."""
         common = self.weigh_the_rest(arena, x, y, weights) + weights[1]
         for player in range(self.n_players):
@@ -72,16 +71,16 @@ class Squad(Struct):
         gain, left_open, per_opening = self.gain, self.left_open, weights[1] / HEADINGS
         by_two = scratch(PADDED, left_open)
         for pair in range(PLACE[self.n_players - 1]):
-            b, c = natural(pair % MOVES), natural(pair // MOVES)
+            b, c = nonnegative(pair % MOVES), nonnegative(pair // MOVES)
             for k in range(0, PADDED, LANES):
                 store(by_two, k, min(load(left_open[1, b], k), load(left_open[2, c], k)))
             of_two = common + gain[1, b] + gain[2, c]
             for a in range(MOVES):
                 opening = _sum_of_lesser(by_two, left_open[0, a])
-                payoff[natural(MOVES * pair + a)] = of_two + gain[0, a] - per_opening * opening
+                payoff[nonnegative(MOVES * pair + a)] = of_two + gain[0, a] - per_opening * opening
 
     @inlined
-    def weigh_the_rest(self, arena: Any, x: float, y: float, weights: Floats) -> float:
+    def weigh_the_rest(self, arena: Arena, x: float, y: float, weights: Floats) -> float:
         """The bystanders' gain. What they and the scenery leave open goes in `arena.room`."""
         scan(arena, x, y, COMPASS, 2 * arena.escape_length, arena.openness)
         open_by_scenery(arena.room, arena.openness, arena.escape_length)
@@ -95,7 +94,7 @@ class Squad(Struct):
         return gain
 
     @inlined
-    def weigh_moves(self, arena: Any, player: int, x: float, y: float, weights: Floats) -> None:
+    def weigh_moves(self, arena: Arena, player: int, x: float, y: float, weights: Floats) -> None:
         """A move towards the evader ends where it touches, as it would in the arena."""
         (px, py), openness = place_of(arena.position, self.pursuers[player]), arena.openness
         for move in range(MOVES):

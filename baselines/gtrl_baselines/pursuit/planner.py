@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from gtrl_baselines.pursuit.equilibrium import MatrixGame, move_in
 from gtrl_baselines.pursuit.payoffs import Squad
 from gtrl_baselines.pursuit.routes import Routes, in_sight
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import choice, custom, flag, real
-from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.core.game import Seat
+from gtrl_envs.core.player import Player
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.codecs import TURNS, turned
 from gtrl_envs.pursuit.config import read_weights
 from gtrl_envs.pursuit.geometry import norm
@@ -43,22 +46,25 @@ class PlannerParams(FieldParams):
     routes: bool = flag(False, "Go round a fixed map's walls by a shortest path.", "added")
 
 
-class Planner(Player):
+P = TypeVar("P", bound=PlannerParams, default=PlannerParams)
+
+
+class Planner(Player[Arena, P]):
     """Solve a matrix game against all of the evader's turns (the paper's reference 14).
 
     A team's nearest three play, and the others follow `som`. Given only part of the role, the
     policy still plans for whole teams, and carries out its own agents' moves.
     """
 
-    Params = PlannerParams
-    defaults: ClassVar[Mapping[str, Any]] = {
+    Params: ClassVar[type[PlannerParams]] = PlannerParams
+    defaults: ClassVar[Mapping[str, object]] = {
         "weights": (0.6, 0.4, 0.0),
         "speed_law": False,
         "selection": "best_row",
     }
 
-    def setup(self, seat: Seat, params: Any) -> None:
-        config = seat.game.config
+    def setup(self, seat: Seat[Arena], params: P) -> None:
+        config = seat.world.config
         self.weights = np.array(params.weights or config.weights)
         self.far_weights = np.array(params.far_weights or self.weights)
         self.far_distance, self.repelled = params.far_distance, params.potential_field
@@ -73,15 +79,15 @@ class Planner(Player):
         self.goals = self.each((TEAM, 2))
 
     @kernel
-    def begin(self, world: Any) -> None:
+    def begin(self, world: Arena) -> None:
         self.routes.source[:] = 0
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Arena) -> None:
         self.hunt(world)
 
     @inlined
-    def hunt(self, arena: Any) -> None:
+    def hunt(self, arena: Arena) -> None:
         for p in range(arena.n_pursuers):
             own, e = place_of(arena.position, p), arena.target[p]
             self.walled_off[p] = (
@@ -99,7 +105,7 @@ class Planner(Player):
                 self.support(arena, e)
 
     @kernel
-    def line_up(self, arena: Any, e: int) -> bool:
+    def line_up(self, arena: Arena, e: int) -> bool:
         """Pick the nearest three of a team as its players. False if it has none."""
         squad, distance = self.squad, arena.distance[arena.n_pursuers + e]
         squad.n_players = squad.team_size = 0
@@ -116,7 +122,7 @@ class Planner(Player):
         return bool(squad.n_players > 0)
 
     @kernel
-    def support(self, arena: Any, e: int) -> None:
+    def support(self, arena: Arena, e: int) -> None:
         """The members that do not play follow `som`."""
         if self.squad.team_size > TEAM:
             self.neurons.organise(arena, e)
@@ -125,7 +131,7 @@ class Planner(Player):
                     navigate(arena, self.team, p, self.neurons.goal(arena, p), self.repelled)
 
     @kernel
-    def play(self, arena: Any, e: int) -> None:
+    def play(self, arena: Arena, e: int) -> None:
         squad, matrix, i = self.squad, self.matrix, arena.n_pursuers + e
         n_columns = self.anticipate(arena, e)
         for player in range(squad.n_players):
@@ -145,7 +151,7 @@ class Planner(Player):
                 command(arena, self.team, p, p, move[0], move[1])
 
     @inlined
-    def anticipate(self, arena: Any, e: int) -> int:
+    def anticipate(self, arena: Arena, e: int) -> int:
         """Set the columns' turns, their prior and the players' goals, and count the columns."""
         for column in range(TURNS):
             self.turns[column], self.matrix.mix[column] = column, 1 / TURNS
@@ -158,7 +164,7 @@ class Planner(Player):
         self.goals[player, 0], self.goals[player, 1] = goal
 
     @inlined
-    def is_far(self, arena: Any, i: int) -> bool:
+    def is_far(self, arena: Arena, i: int) -> bool:
         total, n = 0.0, self.squad.n_players
         for p in self.squad.pursuers[:n]:
             total += arena.distance[i, p]

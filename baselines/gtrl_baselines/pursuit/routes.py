@@ -1,14 +1,14 @@
 """Shortest paths round a fixed map's walls, where a potential field would stall."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.player import Seat
-from gtrl_envs.core.struct import Struct
+from gtrl_envs.core.game import Seat
+from gtrl_envs.jit.struct import Struct
+from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.config import PursuitConfig
 from gtrl_envs.pursuit.geometry import norm
 from gtrl_envs.pursuit.scenery import free
@@ -24,7 +24,7 @@ STRIDES, STRIDE = 16, 3
 
 
 @kernel
-def in_sight(arena: Any, start: tuple[float, float], end: tuple[float, float]) -> bool:
+def in_sight(arena: Arena, start: tuple[float, float], end: tuple[float, float]) -> bool:
     """Whether scenery lets a disc slide from one point to the other."""
     dx, dy = end[0] - start[0], end[1] - start[1]
     (ux, uy), distance = unit(dx, dy), norm(dx, dy)
@@ -47,9 +47,9 @@ def _nearest_open_cells(config: PursuitConfig) -> Array:
 class Routes(Struct):
     """A breadth-first flood from each evader. Drawn obstacles are convex, and need none."""
 
-    def __init__(self, seat: Seat, wanted: bool) -> None:
+    def __init__(self, seat: Seat[Arena], wanted: bool) -> None:
         super().__init__(seat.n_worlds)
-        config, terrain = seat.game.config, seat.game.terrain
+        config, terrain = seat.world.config, seat.world.terrain
         self.active = bool(wanted and terrain.obstacles.size)
         self.nearest = _nearest_open_cells(config) if self.active else np.zeros(0, np.int32)
         self.cell_size = float(terrain.cell_size)
@@ -71,7 +71,7 @@ class Routes(Struct):
         return (column + 0.5) * self.cell_size, (row + 0.5) * self.cell_size
 
     @kernel
-    def waypoint(self, arena: Any, p: int) -> tuple[float, float]:
+    def waypoint(self, arena: Arena, p: int) -> tuple[float, float]:
         """The farthest point of a pursuer's route to its target that it can slide straight to."""
         e = arena.target[p]
         start, goal = place_of(arena.position, p), place_of(arena.position, arena.n_pursuers + e)

@@ -1,15 +1,16 @@
 """Exact references for slice handover: the optimum where it is in reach, and a bound elsewhere."""
 
-from gtrl_baselines.catalogue import Reference, Trial
+from gtrl_baselines.reference import Reference, Trial
 from gtrl_baselines.slice_handover.assignment import Assignment
 from gtrl_baselines.slice_handover.optimum import Optimal, Plan, refusal, solve
+from gtrl_envs.slice_handover.game import SliceHandover
 
 __all__ = ["POLICIES", "Assignment", "Optimal", "Plan", "reference", "solve"]
 
 POLICIES = {"user": {"optimal": Optimal, "assignment": Assignment}}
 
 
-def reference(trial: Trial) -> Reference:
+def reference(trial: Trial[SliceHandover]) -> Reference:
     """Regret: what the optimum earns on the same traffic, less what the policy earned."""
     config, earned = trial.game.config, trial.episodes["return"]
     if len(trial.agents) < config.n_users:

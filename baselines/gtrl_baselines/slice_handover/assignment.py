@@ -7,14 +7,14 @@ a matrix of all users by all slots.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, flag
-from gtrl_envs.core.player import Player, Seat
-from gtrl_envs.slice_handover.rules import marginal
+from gtrl_envs.core.game import Seat
+from gtrl_envs.core.player import Player
+from gtrl_envs.slice_handover.rules import Network, marginal
 
 #: This share of the largest capacity is added to a handover's cost, so that ties stay put.
 TIE = 1e-12
@@ -25,7 +25,7 @@ class AssignmentParams(Config):
     ignore_cost: bool = flag(False, "Maximise throughput, which then bounds every policy's return.")
 
 
-class Assignment(Player):
+class Assignment(Player[Network, AssignmentParams]):
     """Maximise the team reward of each round, with no thought for the next.
 
     Users are placed one at a time, each by the cheapest chain of displacements that ends in a free
@@ -35,8 +35,8 @@ class Assignment(Player):
 
     Params = AssignmentParams
 
-    def setup(self, seat: Seat, params: Any) -> None:
-        config = seat.game.config
+    def setup(self, seat: Seat[Network], params: AssignmentParams) -> None:
+        config = seat.world.config
         n_links = len(config.capacity)
         self.cost = config.handover_cost * (not params.ignore_cost) + TIE * config.capacity.max()
         # Link l is in the reach of covered[first_covered[l] : first_covered[l + 1]].
@@ -54,7 +54,7 @@ class Assignment(Player):
         self.n_reached = self.each(dtype=int)
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Network) -> None:
         self.placed[:] = UNPLACED
         self.filled[:] = 0
         self.distance[:] = math.inf
@@ -66,16 +66,16 @@ class Assignment(Player):
             self.team.action[k, 0] = self.placed[k]
 
     @inlined
-    def next_slot(self, world: Any, link: int) -> float:
+    def next_slot(self, world: Network, link: int) -> float:
         return marginal(world.capacity[link], self.filled[link] + 1, world.background[link])
 
     @inlined
-    def outlay(self, world: Any, k: int, candidate: int) -> float:
+    def outlay(self, world: Network, k: int, candidate: int) -> float:
         fee = self.cost * (candidate != world.current[k])
         return float(fee + self.price[world.candidates[k, candidate]])
 
     @kernel
-    def search(self, world: Any, newcomer: int) -> int:
+    def search(self, world: Network, newcomer: int) -> int:
         """The link whose free slot ends the newcomer's cheapest chain. Updates the prices."""
         self.n_reached = n_settled = 0
         self.offer_moves(world, newcomer, 0.0)
@@ -106,7 +106,7 @@ class Assignment(Player):
         return int(reached[n_settled])
 
     @inlined
-    def evict(self, world: Any, link: int) -> None:
+    def evict(self, world: Network, link: int) -> None:
         """Extend the chain by each user that could make room on this link."""
         for k in self.covered[self.first_covered[link] : self.first_covered[link + 1]]:
             held = self.placed[k]
@@ -114,7 +114,7 @@ class Assignment(Player):
                 self.offer_moves(world, k, self.distance[link] - self.outlay(world, k, held))
 
     @kernel
-    def offer_moves(self, world: Any, k: int, so_far: float) -> None:
+    def offer_moves(self, world: Network, k: int, so_far: float) -> None:
         for candidate in range(world.n_candidates):
             link = world.candidates[k, candidate]
             length = so_far + self.outlay(world, k, candidate)
@@ -126,7 +126,7 @@ class Assignment(Player):
                 self.entrant[link, 0], self.entrant[link, 1] = k, candidate
 
     @inlined
-    def displace(self, world: Any, link: int) -> None:
+    def displace(self, world: Network, link: int) -> None:
         """Move each user of the chain that ends at this link, back to the newcomer."""
         self.filled[link] += 1
         while True:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gtrl_envs.core.compiler import kernel
-from gtrl_envs.core.struct import Struct
+from gtrl_envs.jit.struct import Struct
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.rules import Network
 

@@ -10,7 +10,7 @@ into (b, a), and the users' passes turn it back.
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from gtrl_baselines.slice_handover.numbering import Numbering
 from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import entry, kernel
 from gtrl_envs.core.config import Config, real
-from gtrl_envs.core.player import Player, Seat
+from gtrl_envs.core.game import Seat
+from gtrl_envs.core.player import Player
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.game import SliceHandover
 from gtrl_envs.slice_handover.rules import Network, carried
@@ -157,30 +158,30 @@ class OptimalParams(Config):
     gamma: float = real(1.0, "[0, 1]", "1 plans to the episode's end; less discounts for ever.")
 
 
-class Optimal(Player):
+class Optimal(Player[Network, OptimalParams]):
     """The exact optimum of the team reward, by dynamic programming over the global state."""
 
     Params = OptimalParams
 
-    def setup(self, seat: Seat, params: Any) -> None:
+    def setup(self, seat: Seat[Network], params: OptimalParams) -> None:
         self.gamma, self.planned_cycles = params.gamma, 0
         self.prepare()
-        self.numbering = Numbering(seat.game.config)
+        self.numbering = Numbering(seat.world.config)
 
     def prepare(self) -> None:
         """Plan, and plan again whenever the environment's `max_cycles` is assigned."""
         world = self.seat.world
         if world.max_cycles != self.planned_cycles:
-            plan = solve(world.game.config.replace(max_cycles=world.max_cycles), self.gamma)
+            plan = solve(world.config.replace(max_cycles=world.max_cycles), self.gamma)
             self.keys, self.moves, self.horizon = plan.keys, plan.moves, plan.horizon
             self.planned_cycles = world.max_cycles
 
     @kernel
-    def ready(self, world: Any) -> bool:
+    def ready(self, world: Network) -> bool:
         return bool(world.max_cycles == self.planned_cycles)
 
     @kernel
-    def act(self, world: Any) -> None:
+    def act(self, world: Network) -> None:
         left = min(max(world.max_cycles - world.t, 1), self.horizon)
         key = self.numbering.state(world) * (self.horizon + 1) + left
         attachment = self.moves[np.searchsorted(self.keys, key, side="right") - 1]

@@ -3,26 +3,24 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from gtrl_envs.core.game import Game
 from gtrl_envs.errors import unknown
-from gtrl_experiments.lookup import Named, role_of, saved_control
+from gtrl_experiments.lookup import Named, opponents, role_of, saved_control
 from gtrl_experiments.runs import named_game
 
 
-def game_of(arguments: Namespace) -> Game[Any]:
-    return named_game(arguments.scenario, dict(arguments.parameters))
+def game_of(arguments: Namespace) -> Game:
+    return named_game(arguments.game, dict(arguments.parameters))
 
 
-def control_of(arguments: Namespace, game: Game[Any], text: str) -> str:
+def control_of(arguments: Namespace, game: Game, text: str) -> str:
     """`--control`; else what a saved agent was trained for; else the game's usual role."""
     return str(arguments.control or saved_control(text, game) or role_of(game, None))
 
 
-def policies_of(arguments: Namespace, game: Game[Any], texts: Sequence[str]) -> list[Named]:
+def policies_of(arguments: Namespace, game: Game, texts: Sequence[str]) -> list[Named]:
     """Each policy takes those of the `--with` settings that it has. Mistakes raise now."""
     settings = dict(arguments.settings)
     policies = [Named(text, game, control_of(arguments, game, text)) for text in texts]
@@ -33,18 +31,15 @@ def policies_of(arguments: Namespace, game: Game[Any], texts: Sequence[str]) -> 
             kinds = [policy.kind for policy in policies if policy.kind]
             known = [key for kind in kinds for key in kind.Params.parameters()]
             raise unknown(f"parameter of {' or '.join(texts)}", name, known)
-    policies = [
-        replace(p, settings={k: v for k, v in settings.items() if p.takes(k)}) for p in policies
-    ]
+    policies = [policy.taking(settings) for policy in policies]
     for policy in policies:
         policy.describe()
     return policies
 
 
-def opponent_of(arguments: Namespace, policy: Named) -> Any:
-    if arguments.opponent is None:
-        return None
-    return Named.opponent(arguments.opponent, policy, {}).ready(arguments.seed, progress=True)
+def opponent_of(arguments: Namespace, policy: Named) -> dict[str, object] | None:
+    named = [Named.opponent(text, policy, {}) for text in arguments.opponent]
+    return opponents(named, lambda each: each.ready(arguments.seed, progress=True))
 
 
 def report(failures: Sequence[str]) -> int:

@@ -5,7 +5,6 @@ import math
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
-from typing import Any
 
 import gtrl_agents
 from gtrl_agents import Evaluation, Interval
@@ -18,16 +17,22 @@ def _evaluate_all(arguments: Namespace) -> dict[str, Evaluation]:
     game, seed = game_of(arguments), arguments.seed
     episodes = count("--episodes", arguments.episodes, MAX_EPISODES)
     policies = policies_of(arguments, game, arguments.policy)
-    opponents: dict[str, Any] = {}
+    opponents: dict[str, object] = {}
     results: dict[str, Evaluation] = {}
     for named in policies:
-        # Only a built-in opponent is sure to be unchanged by the last policy's episodes.
-        if not isinstance(opponents.get(named.control), gtrl_agents.Agent):
+        # Only a built-in opponent is sure to be unchanged by the last policy's training.
+        if named.control not in opponents or any(":" in text for text in arguments.opponent):
             opponents[named.control] = opponent_of(arguments, named)
         opponent = opponents[named.control]
         policy = named.ready(seed, opponent, progress=True)
         results[named.text] = gtrl_agents.evaluate(
-            policy, game, episodes, seed, opponent=opponent, control=named.control, progress=True
+            policy,
+            game,
+            episodes,
+            seed,
+            opponent=opponent,
+            control=arguments.control,
+            progress=True,
         )
     return results
 

@@ -12,11 +12,11 @@ from gtrl_experiments.runs import named_game
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.scenario is None:
+    if arguments.game is None:
         games = gtrl_envs.games().items()
         print(aligned([[name, env_id, summary(game_class(name))] for name, env_id in games]))
         return
-    game = named_game(arguments.scenario, {})
+    game = named_game(arguments.game, {})
     print(f"{game.name}: {summary(type(game))}")
     parameters = [
         [f"{name} = {default}", f"{doc} Takes {allowed}."]

@@ -10,7 +10,7 @@ from gtrl_experiments.store import Store
 
 
 def run(arguments: Namespace) -> int:
-    games = [game_class(scenario).name for scenario in arguments.scenarios]
+    games = [game_class(game).name for game in arguments.games]
     store, on = Store(arguments.out), workers(arguments.workers, arguments.scheduler)
     failures = reproduce(
         games, store, on, quick=arguments.quick, seed=arguments.seed, progress=True

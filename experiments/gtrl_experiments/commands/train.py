@@ -24,12 +24,17 @@ def run(arguments: Namespace) -> None:
         raise ValueError(
             f"{named.text} keeps nothing between episodes, so is not a learner: just evaluate it"
         )
-    if not arguments.parameters and arguments.opponent is None:
+    if not arguments.parameters and not arguments.opponent:
         _check_resumption(policy, game)
     opponent = opponent_of(arguments, named)
     try:
         learn(
-            policy, game, arguments.steps, opponent=opponent, control=named.control, progress=True
+            policy,
+            game,
+            arguments.steps,
+            opponent=opponent,
+            control=arguments.control,
+            progress=True,
         )
     except KeyboardInterrupt:
         if policy.steps:
@@ -44,15 +49,15 @@ def _check_target(path: str) -> None:
         raise FileExistsError(f"{path} exists and is not a saved agent, so it is not replaced")
 
 
-def _check_resumption(policy: Any, game: Game[Any]) -> None:
+def _check_resumption(policy: Any, game: Game) -> None:
     """Options that were left out by mistake would go on training under other rules."""
-    if getattr(policy, "bookmark", None) is None:
+    if getattr(policy, "checkpoint", None) is None:
         return
-    _, _, parameters, (_, *others), _ = json.loads(policy.bookmark[0])
+    _, _, parameters, (_, *others), _ = json.loads(policy.checkpoint.match)
     usual = json.loads(json.dumps(game.config.describe()))
     options = [f"--set {k}={literal(v)}" for k, v in parameters.items() if usual.get(k, v) != v]
     for role, _, _, *named in others:
-        if named[:1] not in ([game.roles[role].opponent], [policy.kind.sparring]):
+        if named[:1] not in ([game.roles[role].opponent], [policy.kind.training_opponent]):
             options.append(f"--opponent {named[0] if named else '...'}")
     if options:
         raise ValueError(f"this agent was trained with {' '.join(options)}; repeat or change that")

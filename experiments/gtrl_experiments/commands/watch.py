@@ -7,7 +7,7 @@ from pathlib import Path
 from gtrl_envs.files import check_writable
 from gtrl_experiments.commands.common import game_of, opponent_of, policies_of
 from gtrl_experiments.lookup import role_of
-from gtrl_experiments.theatre import Show, has_display, record, run_window
+from gtrl_experiments.viewer import Playback, has_display, record, run_window
 
 #: Who plays when no policy is named.
 FEATURED = {
@@ -39,7 +39,9 @@ def run(arguments: Namespace) -> None:
             )
     else:
         policy = named.ready(arguments.seed, opponent, progress=True)
-    show = Show(game, policy, named.control, opponent, arguments.seed, learning=arguments.learn)
+    show = Playback(
+        game, policy, arguments.control, opponent, arguments.seed, learning=arguments.learn
+    )
     show.stop_after(arguments.episodes, arguments.steps)
     if path is None:
         run_window(show)

@@ -1,7 +1,7 @@
 """Zhu, Ma, Nan and Zhang: K-step SARSA(λ) against a jammer."""
 
+from gtrl_experiments.papers.anti_jamming.charts import charts
 from gtrl_experiments.papers.anti_jamming.claims import claims
-from gtrl_experiments.papers.anti_jamming.plates import plates
 from gtrl_experiments.papers.anti_jamming.sweeps import sweeps
 from gtrl_experiments.papers.anti_jamming.table import policy_table
 from gtrl_experiments.study import Study
@@ -17,6 +17,6 @@ STUDY = Study(
     ),
     sweeps=sweeps,
     claims=claims,
-    figures=plates,
+    figures=charts,
     policy_table=policy_table,
 )

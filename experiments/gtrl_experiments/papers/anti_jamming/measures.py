@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import gtrl_agents
-from gtrl_agents.engine import Lineup
+from gtrl_agents.environment import Environment
 from gtrl_agents.training import start_training
 from gtrl_baselines.anti_jamming.solvers import expected_rewards
 from gtrl_experiments.runs import Run
@@ -25,14 +25,14 @@ def convergence(run: Run, game: Any, agent: gtrl_agents.Agent) -> dict[str, Any]
     gamma = agent.params.values()["gamma"]
     truth = rewards + gamma / (1 - gamma) * rewards.mean()
     _, q = np.split(agent.tables["q"][0, 0], 2)  # a live view of the free slots' rows
-    engine = start_training(Lineup.of([agent], game, None, "random"), None)
+    loop = start_training(*Environment.seating([agent], game, None, "random"))
     window = game.max_cycles // POINTS
     ends = window * np.arange(1, POINTS + 1)
     errors, updates = [], []
     for end in ends:
         tables = [q.copy()]
         for slot in range(end - window, end):
-            engine.run(slot + 1, 1)
+            loop.run(slot + 1, 1)
             tables.append(q.copy())
         errors.append(np.abs(q - truth).mean())
         updates.append(np.abs(np.diff(tables, axis=0)).sum() / window)

@@ -1,7 +1,7 @@
 """Wang: Stackelberg pricing for crowdsensing at several levels of accuracy."""
 
+from gtrl_experiments.papers.crowdsensing.charts import charts
 from gtrl_experiments.papers.crowdsensing.claims import claims
-from gtrl_experiments.papers.crowdsensing.plates import plates
 from gtrl_experiments.papers.crowdsensing.sweeps import sweeps
 from gtrl_experiments.papers.crowdsensing.table import policy_table
 from gtrl_experiments.study import Study
@@ -16,6 +16,6 @@ STUDY = Study(
     ),
     sweeps=sweeps,
     claims=claims,
-    figures=plates,
+    figures=charts,
     policy_table=policy_table,
 )

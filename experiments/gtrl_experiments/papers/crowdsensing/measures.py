@@ -14,10 +14,11 @@ from gtrl_baselines.crowdsensing import (
     solve,
 )
 from gtrl_envs.core.arrays import Floats
-from gtrl_envs.core.simulation import Simulation
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.crowdsensing.config import TICKS
 from gtrl_envs.crowdsensing.game import Crowdsensing
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import Simulation
 from gtrl_experiments.runs import Run
 
 #: A price this near to x* counts as having reached it.
@@ -38,9 +39,7 @@ class Episode(NamedTuple):
 
 
 def _start(run: Run, game: Crowdsensing, policy: Any) -> Any:
-    simulation = Simulation(game)
-    simulation.assign("server", np.array([0]), policy)
-    simulation.fill(None)
+    simulation = Simulation(Lineup.of(game).played_by([policy]))
     simulation.reset(derive_seeds(run.seed, 1, Purpose.EVALUATION))
     return simulation
 

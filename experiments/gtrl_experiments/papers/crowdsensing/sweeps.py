@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gtrl_agents.crowdsensing import READINGS
+from gtrl_agents.learners.crowdsensing import READINGS
 from gtrl_experiments.papers.crowdsensing import measures
 from gtrl_experiments.study import Scale
 

@@ -1,7 +1,7 @@
 """SARSA in the prisoner's dilemma on networks."""
 
+from gtrl_experiments.papers.network_dilemma.charts import charts
 from gtrl_experiments.papers.network_dilemma.claims import claims
-from gtrl_experiments.papers.network_dilemma.plates import plates
 from gtrl_experiments.papers.network_dilemma.sweeps import sweeps
 from gtrl_experiments.papers.network_dilemma.table import policy_table
 from gtrl_experiments.study import Study
@@ -19,6 +19,6 @@ STUDY = Study(
     ),
     sweeps=sweeps,
     claims=claims,
-    figures=plates,
+    figures=charts,
     policy_table=policy_table,
 )

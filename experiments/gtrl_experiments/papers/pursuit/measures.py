@@ -10,9 +10,10 @@ import numpy as np
 import gtrl_agents
 import gtrl_envs
 from gtrl_agents import Agent
-from gtrl_agents.engine import CompiledEngine, Lineup
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import Simulation
 from gtrl_envs.pursuit.codecs import TURNS
 from gtrl_envs.pursuit.geometry import HEADINGS
 from gtrl_experiments.runs import Run, named_game
@@ -73,11 +74,11 @@ def variations(run: Run, game: Any, policy: Agent) -> dict[str, float]:
 def _episodes(run: Run, game: Any, policy: Agent) -> Iterator[tuple[Floats, Floats, bool]]:
     """The evaluation's episodes: obstacles, everyone's positions, and whether it was a capture."""
     for seed in derive_seeds(run.seed, run.episodes, Purpose.EVALUATION):
-        engine = CompiledEngine(Lineup.of([policy], game, None, None), 1, training=False)
-        arena: Any = engine.simulation.world[0]
-        engine.simulation.reset([seed])
+        simulation = Simulation(Lineup.of(game).played_by([policy]))
+        arena: Any = simulation.world[0]
+        simulation.reset([seed])
         positions = [arena.position.copy()]
-        while not engine.simulation.step():
+        while not simulation.step():
             positions.append(arena.position.copy())
         yield arena.obstacles, np.array([*positions, arena.position]), bool(arena.terminated)
 

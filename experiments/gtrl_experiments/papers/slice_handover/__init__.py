@@ -1,7 +1,7 @@
 """Qin, Zhao and Feng: distributed Q-learning for handover among network slices."""
 
+from gtrl_experiments.papers.slice_handover.charts import charts
 from gtrl_experiments.papers.slice_handover.claims import claims
-from gtrl_experiments.papers.slice_handover.plates import plates
 from gtrl_experiments.papers.slice_handover.sweeps import sweeps
 from gtrl_experiments.papers.slice_handover.table import policy_table
 from gtrl_experiments.study import Study
@@ -15,6 +15,6 @@ STUDY = Study(
     ),
     sweeps=sweeps,
     claims=claims,
-    figures=plates,
+    figures=charts,
     policy_table=policy_table,
 )

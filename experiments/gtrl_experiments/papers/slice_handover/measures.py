@@ -6,9 +6,10 @@ import numpy as np
 
 import gtrl_agents
 from gtrl_agents import Agent, Curves
-from gtrl_agents.engine import CompiledEngine, Lineup
 from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import Simulation
 from gtrl_experiments.runs import Run
 
 #: The rounds after which the paper finds Q converged, and the step size at which it does.
@@ -21,11 +22,11 @@ WATCHED = np.ravel_multi_index((0, 6, 2, 2, 2), (4, 7, 7, 7, 7))
 
 def running_totals(run: Run, game: Any, policy: Agent) -> dict[str, Any]:
     """Totals after each round of the evaluation's own episodes."""
-    engine = CompiledEngine(Lineup.of([policy], game, None, None), run.episodes, training=False)
-    engine.tally.window = 1
-    engine.seed(derive_seeds(run.seed, run.episodes, Purpose.EVALUATION))
-    engine.run(game.max_cycles, 1)
-    curves = Curves.of(engine.tally)
+    simulation = Simulation(Lineup.of(game).played_by([policy]), run.episodes)
+    simulation.tally.window = 1
+    simulation.seed(derive_seeds(run.seed, run.episodes, Purpose.EVALUATION))
+    simulation.run(game.max_cycles, 1)
+    curves = Curves.of(simulation.tally)
     totals = {f"total_{name}": means.mean(axis=0).cumsum() for name, means in curves.means.items()}
     return {"episode_round": curves.steps, **totals}
 

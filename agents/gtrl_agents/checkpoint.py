@@ -1,0 +1,94 @@
+"""The episode in which training stopped, so that the next call can continue it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gtrl_envs.core.arrays import Array
+from gtrl_envs.jit.struct import PerWorld, Struct, Transient
+from gtrl_envs.play.driver import Driver
+from gtrl_envs.play.port import Port
+from gtrl_envs.play.simulation import Simulation
+from gtrl_envs.play.strategy import Strategy
+
+
+@dataclass
+class Checkpoint(Transient):
+    #: In JSON, everything that two matches must share for one to continue the other.
+    match: str
+    #: The per-world arrays of the world and the players, by path.
+    arrays: dict[str, Array]
+
+    @cached_property
+    def drivers(self) -> list[Driver]:
+        """Python policies keep their own state, which no file or copy holds."""
+        return []
+
+    @classmethod
+    def of(cls, simulation: Simulation, seed: int | None) -> "Checkpoint":
+        arrays = {path: getattr(struct, name) for path, struct, name in _fields(simulation)}
+        checkpoint = cls(_describe(simulation, seed), arrays)
+        checkpoint.drivers = simulation.drivers
+        return checkpoint
+
+    def resume(self, simulation: Simulation, seed: int | None) -> None:
+        """Move a new simulation to this episode, unless its match or its layout is another."""
+        before = [id(driver.policy) for driver in self.drivers if driver.intact]
+        same = before == [id(driver.policy) for driver in simulation.drivers]
+        if self.match != _describe(simulation, seed):
+            return
+        if not same and any(driver.remembers for driver in simulation.drivers):
+            return
+        for path, struct, name in _fields(simulation):
+            own, saved = getattr(struct, name), self.arrays.get(path)
+            # An opponent that learns may have grown its tables.
+            axes = 1 if struct.grows else None
+            if saved is None or (saved.dtype, saved.ndim, saved.shape[:axes]) != (
+                own.dtype,
+                own.ndim,
+                own.shape[:axes],
+            ):
+                return
+        for path, struct, name in _fields(simulation):
+            if struct.grows:
+                setattr(struct, name, PerWorld(self.arrays[path].copy()))
+            else:
+                getattr(struct, name)[...] = self.arrays[path]
+        if same and before:
+            ports = [p for p in simulation.players if isinstance(p, Port)]
+            for port, driver in zip(ports, self.drivers, strict=True):
+                port.driver = driver
+            simulation.drivers = self.drivers
+
+
+def _fields(simulation: Simulation) -> Iterator[tuple[str, Struct, str]]:
+    """The path, owner and name of each array that makes up the match in progress."""
+    players, tally = simulation.players, simulation.tally
+    own = len(simulation.lineup.controlled)
+    lasting = [p.memory for k, p in enumerate(players) if k < own or not p.learning]
+    seen = set(map(id, [*lasting, tally.windows, tally.episodes]))
+    roots = {"world": simulation.world} | {f"player{k}": p for k, p in enumerate(players)}
+    for root_name, root in roots.items():
+        for path, struct in root.walk(f"{root_name}."):
+            if id(struct) not in seen:
+                seen.add(id(struct))
+                yield from ((path + k, struct, k) for k, rows in struct.rows().items() if rows.size)
+    yield f"player{len(players) - 1}.episodes.sums", tally.episodes, "sums"
+    if simulation.match.mixed:
+        yield from ((f"match.{name}", simulation.match, name) for name in ("lots", "playing"))
+
+
+def _describe(simulation: Simulation, seed: int | None) -> str:
+    lineup, places = simulation.lineup, []
+    for place in lineup.places:
+        agents, policy = place.agents, place.policy
+        places.append([place.role, int(agents[0]), len(agents)])
+        if isinstance(policy, Strategy):
+            places[-1] += [policy.name, policy.params.describe(), list(policy.seeds)]
+            if policy.online and place in lineup.opponents:  # the match holds a copy of its tables
+                places[-1].append(policy.steps)
+        if place.share != (0, 1) or agents[-1] - agents[0] >= len(agents):
+            places[-1].append({"share": place.share, "agents": agents.tolist()})
+    game = lineup.game
+    return json.dumps([game.name, game.version, game.config.describe(), places, seed], default=int)

@@ -1,0 +1,1 @@
+"""The tabular learners, and each game's own."""

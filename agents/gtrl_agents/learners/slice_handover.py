@@ -1,0 +1,61 @@
+"""The Q-learners of slice handover: one table a user, or one for the whole network."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from gtrl_agents.learners.tabular import QLearning, TabularParams
+from gtrl_envs.core.codec import Codec
+from gtrl_envs.core.config import real
+from gtrl_envs.core.game import Seat
+from gtrl_envs.slice_handover.codecs import RATE_UNIT, Offers
+from gtrl_envs.slice_handover.rules import Network
+
+COMMON: Mapping[str, object] = {"alpha": 0.2, "gamma": 0.9, "epsilon": 0.1, "tie_break": "keep"}
+
+
+class DistributedParams(TabularParams):
+    rate_unit: float = real(
+        RATE_UNIT, "(0, inf)", "Offers are rounded down to multiples of this.", "reconstructed"
+    )
+
+
+class DistributedQ(QLearning[Network, DistributedParams]):
+    """The paper's learner: each user runs Q-learning on its own link and offers."""
+
+    Params = DistributedParams
+    defaults = COMMON
+    budget: ClassVar[Mapping[str, int]] = {"steps": 500_000}
+
+    @classmethod
+    def make_codec(cls, seat: Seat[Network], params: DistributedParams) -> Codec[Network]:
+        return Offers(seat, params.rate_unit)
+
+
+class HystereticQ(DistributedQ):
+    """Distributed Q that heeds bad news slowly, as it may be a teammate's exploring."""
+
+    defaults: ClassVar[Mapping[str, object]] = {**COMMON, "alpha_down": 0.02}
+
+
+class OptimisticQ(DistributedQ):
+    """Distributed Q that ignores bad news, after Lauer and Riedmiller (2000)."""
+
+    defaults: ClassVar[Mapping[str, object]] = {**COMMON, "alpha_down": 0.0}
+
+
+class JointQ(QLearning[Network]):
+    """One Q-learner over global states and joint actions."""
+
+    defaults = COMMON
+    budget = DistributedQ.budget
+    joint = True
+
+
+POLICIES = {
+    "user": {
+        "q_learning": DistributedQ,
+        "hysteretic_q": HystereticQ,
+        "optimistic_q": OptimisticQ,
+        "joint_q": JointQ,
+    }
+}

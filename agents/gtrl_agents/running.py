@@ -1,0 +1,33 @@
+"""What training and evaluation share: choosing a loop, and running it in short stretches."""
+
+from collections.abc import Iterator
+from time import perf_counter
+
+import numpy as np
+
+from gtrl_agents.environment import Environment
+from gtrl_agents.stepwise.loop import StepwiseLoop
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import FOREVER, Simulation
+
+CHUNK_SECONDS = 0.1
+Loop = Simulation | StepwiseLoop
+
+
+def open_loop(
+    environment: Environment, lineup: Lineup, n_worlds: int, threads: int, training: bool = False
+) -> Loop:
+    """Either plays worlds of its own, so that once it is closed the user's are as they were."""
+    if environment.wrapped is not None:
+        return StepwiseLoop(environment, lineup, training=training)
+    return Simulation(lineup, n_worlds, threads, environment.interface(lineup), training=training)
+
+
+def chunks(loop: Loop, rounds: int = FOREVER, episodes: int = FOREVER) -> Iterator[None]:
+    """Run to either total, yielding about ten times a second for progress and Ctrl-C."""
+    size = 1
+    while (due := (loop.rounds < rounds) & (loop.episodes < episodes)).any():
+        started = perf_counter()
+        loop.run(min(int(np.min(loop.rounds[due])) + size, rounds), episodes)
+        size = max(1, min(4 * size, int(size * CHUNK_SECONDS / (perf_counter() - started))))
+        yield

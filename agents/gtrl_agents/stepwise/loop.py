@@ -1,0 +1,198 @@
+"""Plays wrapped and foreign environments through their own `reset` and `step`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+import gymnasium
+import numpy as np
+import pettingzoo
+
+from gtrl_agents.environment import AnyEnv, Environment
+from gtrl_agents.stepwise.adapters import FromAEC, FromGymnasium
+from gtrl_agents.stepwise.foreign import ByName, Foreign, Name
+from gtrl_agents.stepwise.proxy import Proxy
+from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.compiler import entry
+from gtrl_envs.core.game import World
+from gtrl_envs.jit.compiler import signature_of
+from gtrl_envs.jit.struct import across
+from gtrl_envs.play.lineup import Lineup, Place
+from gtrl_envs.play.port import states
+from gtrl_envs.play.python_policy import Extras
+from gtrl_envs.play.strategy import Strategy
+from gtrl_envs.play.tally import Tally
+
+#: The counted policy's reward for a round, and whether the episode ended with it.
+Rounds = Iterator[tuple[float, bool]]
+
+
+@entry
+def _record(tally: Tally, world: World, reward: float, over: bool) -> bool:
+    tally.record(world, reward, over)
+    return tally.ready(world)
+
+
+@entry
+def _surplus(tally: Tally, world: World) -> float:
+    """A game may score a team otherwise than by its members' mean."""
+    total = 0.0
+    for agent in tally.agents:
+        total += tally.team.reward[agent]
+    return world.team_reward(tally.team, tally.agents) - total / len(tally.agents)
+
+
+def _within(places: Sequence[Place], exposed: Sequence[Place], inside: bool) -> Iterator[Place]:
+    """The parts of these places that are, or are not, among the exposed agents."""
+    agents = {place.role: place.agents for place in exposed}
+    for place in places:
+        if (kept := np.isin(place.agents, agents.get(place.role, [])) == inside).any():
+            yield replace(place, agents=place.agents[kept])
+
+
+class StepwiseLoop:
+    """Stands in for a `Simulation` of one world. Each exposed agent is played by a proxy.
+
+    Beneath the wrappers, one of our games gets a new world, with the lineup's other opponents.
+    """
+
+    def __init__(self, environment: Environment, lineup: Lineup, *, training: bool) -> None:
+        self.env, self.view, game = environment.wrapped, environment.view, lineup.game
+        self.rounds, self.episodes = np.zeros((2, 1), np.int64)
+        self.proxies: dict[Proxy, list[Name]] = {}
+        first, exposed = lineup.controlled[0], environment.lineup.controlled
+        with ExitStack() as self._loan:
+            if isinstance(game, Foreign):
+                self.world, self.counted = game.make_world(1), game.names
+                for i, name in enumerate(game.names):  # they may take turns, or leave, one by one
+                    self._add(replace(first, agents=np.array([i])), self.world, [name], training)
+                for name, place, other in game.others(lineup.opponent, afresh=not training):
+                    self._add(place, other.make_world(1), [name], False)
+            elif self.view:
+                hidden = tuple(_within(lineup.opponents, exposed, False))
+                inner = replace(lineup, controlled=exposed, opponents=hidden)
+                self.world = self._loan.enter_context(self.view.lent_to(inner)).world
+                self.world.opponents = lineup.rivals
+                for k, place in enumerate(_within(lineup.places, exposed, True)):
+                    names: list[Name] = [f"{place.role}_{i}" for i in place.agents]
+                    self._add(place, self.world, names, training and k < len(lineup.controlled))
+                self.counted = next(iter(self.proxies.values()))
+            self.tally = Tally(self.world.seat(first.role, first.agents))
+            self._record = _record.code(signature_of(self.tally, self.world, 0.0, False))
+            self.close = self._loan.pop_all().close
+        self._t, self._phase = across(self.world.t), across(self.world.phase)
+
+    def _add(self, place: Place, world: World, names: list[Name], training: bool) -> None:
+        if isinstance(place.policy, Strategy) and place.policy.runs > 1:
+            raise ValueError(
+                f"a wrapped or foreign environment is one world, but {place.policy.name} has "
+                f"{place.policy.runs} runs; make one agent for each seed"
+            )
+        self.proxies[proxy := Proxy(place, world, training=training)] = names
+        if proxy.driver:
+            self._loan.callback(setattr, proxy.driver, "busy", False)
+
+    def seed(self, seeds: Sequence[int]) -> None:
+        for proxy in self.proxies:
+            proxy.match.seed(0, seeds[0])
+        self._rounds = self._forever(seeds[0])
+
+    def run(self, rounds: int, episodes: int) -> None:
+        while self.rounds[0] < rounds and self.episodes[0] < episodes:
+            reward, over = next(self._rounds)
+            if not self._record(self.tally, self.world, float(reward), bool(over)):
+                self.tally.prepare()
+            self.rounds[0] += 1
+            self.episodes[0] += over
+
+    def _forever(self, seed: int | None) -> Rounds:
+        env, view = self.env, self.view
+        if isinstance(env, gymnasium.Env):
+            port = next(iter(view.simulation.ports.values())) if view else None
+            names = [*map(port.name, range(len(port.agents)))] if port else self.counted
+            joint = bool(getattr(type(next(iter(self.proxies)).player), "joint", False))
+            env = FromGymnasium(env, list(names), port, joint)
+        elif isinstance(env, pettingzoo.AECEnv) and view is not None:
+            env = FromAEC(env)
+        while True:
+            yield from (self._turns if isinstance(env, pettingzoo.AECEnv) else self._phases)(
+                env, seed
+            )
+            seed = None
+
+    def _gather(self, proxy: Proxy, obs: ByName, infos: ByName) -> tuple[Array, Extras]:
+        names, game = self.proxies[proxy], proxy.seat.world.game
+        if isinstance(game, Foreign) and not proxy.driver:
+            return game.numbered(names[0], obs[names[0]], infos[names[0]])
+
+        def column(key: str) -> Array:
+            return np.array([[infos[name][key] for name in names]])
+
+        extras = {
+            "state": lambda: states(self.world) if self.view else np.array([self.env.state()]),
+            "info": lambda: {key: column(key) for key in infos[names[0]]},
+        }
+        if "action_mask" in infos[names[0]]:
+            extras["mask"] = lambda: column("action_mask")
+        return np.array([[obs[name] for name in names]]), extras
+
+    def _act(self, names: Sequence[Name], obs: ByName, infos: ByName) -> ByName:
+        """The actions of those among these agents whose turn it is."""
+        actions: ByName = {}
+        for proxy, own in self.proxies.items():
+            if own[0] in names and self._phase[0] == proxy.seat.role.phase:
+                chosen, game = proxy.act(*self._gather(proxy, obs, infos)), proxy.seat.world.game
+                if chosen is not None and isinstance(game, Foreign) and not proxy.driver:
+                    actions[own[0]] = game.decode(own[0], chosen.item())
+                elif chosen is not None:
+                    actions.update(zip(own, chosen[0], strict=True))
+        return actions
+
+    def _tell(self, obs: ByName, infos: ByName, owed: ByName, *ends: ByName) -> None:
+        """Pay what is owed to the agents whose turn or end has come."""
+        paid: list[Name] = []
+        for proxy, own in self.proxies.items():
+            if own[0] in ends[0]:
+                terminated, truncated = (np.array([end[own[0]]], bool) for end in ends)
+                if terminated[0] or truncated[0] or self._phase[0] == proxy.seat.role.phase:
+                    seen, extras = self._gather(proxy, obs, infos)
+                    reward = np.array([[owed.get(name, 0.0) for name in own]], float)
+                    proxy.learn(extras, reward, seen, terminated, truncated)
+                    paid += own
+        owed.update(dict.fromkeys(paid, 0.0))
+
+    def _mean(self, rewards: Mapping[Name, float]) -> float:
+        mean = sum(rewards.get(name, 0.0) for name in self.counted) / len(self.counted)
+        return mean + _surplus(self.tally, self.world) if self.view else mean
+
+    def _phases(self, env: AnyEnv, seed: int | None) -> Rounds:
+        """An episode of an environment in the parallel API."""
+        obs, infos = env.reset(seed=seed)
+        owed: ByName = {}
+        while env.agents:
+            round_before = self._t[0]
+            obs, rewards, *ends, infos = env.step(self._act(env.agents, obs, infos))
+            owed.update({name: owed.get(name, 0.0) + reward for name, reward in rewards.items()})
+            self._tell(obs, infos, owed, *ends)
+            if isinstance(env, FromGymnasium) and len(self.counted) == len(env.names):
+                yield env.reward, not env.agents
+            elif self.view is None or self._t[0] > round_before or not env.agents:
+                yield self._mean(rewards), not env.agents
+
+    def _turns(self, env: AnyEnv, seed: int | None) -> Rounds:
+        """An episode of a foreign AEC environment. A round is one agent's turn."""
+        env.reset(seed=seed)
+        earned, played = 0.0, False
+        for name in env.agent_iter():
+            obs, reward, terminated, truncated, info = ({name: each} for each in env.last())
+            earned += self._mean(reward)
+            self._tell(obs, info, reward, terminated, truncated)
+            if terminated[name] or truncated[name]:
+                env.step(None)
+                continue
+            if played:
+                yield earned, False
+                earned = 0.0
+            env.step(self._act([name], obs, info)[name])
+            played = True
+        yield earned, True

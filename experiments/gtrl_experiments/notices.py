@@ -1,0 +1,17 @@
+"""Tells the user of the command what a wait is for."""
+
+import logging
+import sys
+
+from tqdm import tqdm
+
+
+class _AboveProgress(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tqdm.write(f"gtrl: {record.getMessage()}", sys.stderr)
+
+
+def announce_compiling() -> None:
+    log = logging.getLogger("gtrl_envs.compiler")
+    log.setLevel(logging.INFO)
+    log.handlers = [_AboveProgress()]

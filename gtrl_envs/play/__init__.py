@@ -1,0 +1,1 @@
+"""Who plays where, and the loop that plays them."""

@@ -1,0 +1,247 @@
+"""The Python side of the loop: seating, compiling, seeding, threads and Python's turns."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache, cached_property
+from itertools import pairwise
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from gtrl_envs.core.arrays import Bools
+from gtrl_envs.core.config import count
+from gtrl_envs.core.game import Options
+from gtrl_envs.core.streams import check_seed, derive_seeds
+from gtrl_envs.jit import background
+from gtrl_envs.jit.compiler import signature_of
+from gtrl_envs.jit.struct import Transient, across, check_size
+from gtrl_envs.play.lineup import PLAIN, Lineup
+from gtrl_envs.play.loop import CHECK, NOT_READY, RESET, RUN, STEP, Match, drive, serve
+from gtrl_envs.play.port import Interface, Port
+from gtrl_envs.play.strategy import Strategy
+from gtrl_envs.play.tally import Tally
+
+MAX_WORLDS = 2**22
+MAX_THREADS = 1024
+#: From this many worlds, a view moves to code for its exact sizes once that has been compiled.
+MANY_WORLDS = 256
+FOREVER = 2**62
+
+#: Says what is being compiled, while someone waits for it.
+log = logging.getLogger("gtrl_envs.compiler")
+
+
+class Simulation(Transient):
+    """Some worlds of a lineup. `interface` and `training` concern its controlled places.
+
+    Those that have no policy become `ports`. If there are none, `tally` counts the first's results.
+    """
+
+    def __init__(
+        self,
+        lineup: Lineup,
+        n_worlds: int = 1,
+        threads: int = 1,
+        interface: Interface = PLAIN,
+        *,
+        training: bool = False,
+    ) -> None:
+        self.lineup, game = lineup, lineup.game
+        self.n_worlds = n_worlds = count("num_envs", n_worlds, MAX_WORLDS)
+        self.threads = min(count("threads", threads, MAX_THREADS), n_worlds)
+        if n_worlds > 1:
+            parts = [struct.rows().values() for _, struct in game.make_world(1).walk()]
+            size = sum(rows.nbytes for part in parts for rows in part)
+            check_size(f"num_envs={n_worlds:,} of this game", size * n_worlds)
+        self.world = world = game.make_world(n_worlds)
+        world.opponents, world.truncated = lineup.rivals, True
+        self.players = [
+            place.player(world.seat(place.role, place.agents), interface, training=training)
+            for place in lineup.controlled
+        ]
+        self.players += [p.player(world.seat(p.role, p.agents)) for p in lineup.opponents]
+        ports = [player for player in self.players if isinstance(player, Port)]
+        self.ports = {port.seat.role.name: port for port in ports if port.driver is None}
+        self.drivers = [port.driver for port in ports if port.driver]
+        shares = [place.share for place in lineup.places]
+        if not self.ports:
+            self.tally = Tally(self.players[0].seat)
+            self.players, shares = [*self.players, self.tally], [*shares, (0, 1)]
+        self.interpreted = [(k, p) for k, p in enumerate(self.players) if p.interpreted]
+        #: The phases before which `step` returns: the caller's, or else the round's first.
+        self.pauses = np.zeros(game.n_phases, bool)
+        self.pauses[[port.team.phase for port in self.ports.values()] or 0] = True
+        for port in self.ports.values():
+            port.by_phase = bool(self.pauses.sum() > 1)
+        self.match = match = Match(world, self.players, shares)
+        match.stops = self.pauses | bool(self.interpreted)
+        #: Each world's totals so far, and where it stands.
+        self.rounds, self.episodes = across(match.rounds), across(match.episodes)
+        self.terminated, self.truncated = across(world.terminated), across(world.truncated)
+        self.t, self.phase = across(world.t), across(world.phase)
+        self.seeded = np.zeros(n_worlds, bool)
+        self.started = False
+
+    @property
+    def over(self) -> Bools:
+        over: Bools = self.terminated | self.truncated
+        return over
+
+    def seed(self, seeds: Sequence[int | None]) -> None:
+        """Give each world its seed. `None` leaves a world's streams as they are."""
+        if len(seeds) != self.n_worlds:
+            raise ValueError(f"got {len(seeds)} seeds for {self.n_worlds} worlds")
+        given = {w: check_seed(seed) for w, seed in enumerate(seeds) if seed is not None}
+        for w, seed in given.items():
+            self.seeded[w] = True
+            self.world.seed(w, seed)
+            self.match.seed(w, seed)
+
+    def reset(
+        self,
+        seeds: Sequence[int | None] | None = None,
+        options: Options | None = None,
+        mask: Bools | None = None,
+    ) -> None:
+        """Start new episodes, in all worlds or in those of `mask`."""
+        if options is not None and not isinstance(options, Mapping):
+            raise TypeError(f"options must be a dict, got {options!r}")
+        if mask is not None and not self.started and not mask.all():
+            raise ResetNeeded("reset all worlds once before resetting some of them")
+        try:
+            if options:
+                self.world.set_start(options)
+            if seeds is not None:
+                self.seed(seeds)
+            if not self.started and not self.seeded.all():
+                fresh = zip(derive_seeds(None, self.n_worlds), self.seeded, strict=True)
+                self.seed([None if seeded else seed for seed, seeded in fresh])
+            self.started = True
+            for player in self.players:
+                if player.learning:  # a reset may play a leader's first move, unchecked
+                    player.prepare()
+            self._play(RESET, mask)
+        finally:
+            if options:
+                self.world.set_start({})
+
+    def step(self) -> int:
+        """Play until the caller's next turn, and count the worlds that are over.
+
+        Those that were over already stand still. A bad action raises before any world moves.
+        """
+        if not self.started:
+            raise ResetNeeded("call reset() before step()")
+        if not self.interpreted:
+            return self._drive(STEP)
+        self._drive(CHECK)  # before a Python opponent is asked, as that could change it
+        return self._play(STEP, ~self.over)
+
+    def run(self, rounds: int = FOREVER, episodes: int = FOREVER) -> None:
+        """With nobody exposed, play each seeded world until its totals reach either figure."""
+        self.started = True
+        if not self.interpreted:
+            self.match.quota[:] = rounds, episodes
+            self._drive(RUN)
+            return
+        while (due := (self.rounds < rounds) & (self.episodes < episodes)).any():
+            if (due & self.over).any():
+                self._play(RESET, due & self.over)
+            self._play(STEP, due)
+
+    def _play(self, order: int, mask: Bools | None) -> int:
+        """Drive the worlds of `mask` to the next pause, calling Python policies on the way."""
+        if mask is None and not self.interpreted:
+            return self._drive(order)
+        moving = np.ones(self.n_worlds, bool) if mask is None else mask
+        selected, playing = across(self.match.selected), self.match.playing
+        try:
+            while True:
+                selected[:] = moving
+                for k, player in self.interpreted if order == STEP else ():
+                    player.decide(moving & playing[:, k])
+                n_over = self._drive(order)
+                for k, player in self.interpreted:
+                    player.review(moving & playing[:, k])
+                order, moving = STEP, moving & ~self.over & ~self.pauses[self.phase]
+                if not moving.any():
+                    return n_over
+        except BaseException:
+            for _, player in self.interpreted:
+                if isinstance(player, Port):
+                    player.inbox[:] = player.low
+            # A policy that fails in mid-round leaves a round that the caller cannot finish.
+            self.started = bool((self.pauses[self.phase] | self.over).all())
+            raise
+        finally:
+            selected[:] = True
+
+    def close(self) -> None:
+        """Let other seats take the Python policies."""
+        for driver in self.drivers:
+            driver.busy = False
+
+    def _drive(self, order: int) -> int:
+        if self._awaited:
+            self._try_exact_sizes()
+        while True:
+            if self.threads == 1:
+                n_over = self._compiled(self.match, order, 0, self.n_worlds)
+            else:
+                n_over = self._in_threads(order)
+            if n_over != NOT_READY:
+                return n_over
+            for player in self.players:
+                player.prepare()
+
+    def _in_threads(self, order: int) -> int:
+        # All actions are checked before any thread starts, so that a bad one moves no world.
+        if order == STEP and self._compiled(self.match, CHECK, 0, self.n_worlds) == NOT_READY:
+            return NOT_READY
+        cuts = [self.n_worlds * k // self.threads for k in range(self.threads + 1)]
+        mine, *others = pairwise(cuts)
+        pool = _pool(os.getpid(), len(others))
+        jobs = [pool.submit(self._compiled, self.match, order, *part) for part in others]
+        try:
+            counts = [self._compiled(self.match, order, *mine)]
+        finally:
+            wait(jobs)
+        counts += [job.result() for job in jobs]
+        return NOT_READY if NOT_READY in counts else sum(counts)
+
+    def _jobs(self, *, exact: bool) -> list[background.Job]:
+        loop = self.match.numba_type(exact=exact), *signature_of(STEP, 0, 0)
+        return [(drive, loop), *((serve, each) for each in self.match.signatures(exact=exact))]
+
+    @cached_property
+    def _compiled(self) -> Callable[[Match, int, int, int], int]:
+        jobs, game = self._jobs(exact=False), self.lineup.game.name
+        names = [
+            p.policy.name if isinstance(p.policy, Strategy) else "" for p in self.lineup.places
+        ]
+        for (function, signature), name in zip(jobs, [game, *names], strict=False):
+            if name and not function.is_compiled(signature):
+                log.info("compiling %s", name if name == game else f"{name} for {game}")
+            function.code(signature)
+        self.match.link()
+        return drive.code(jobs[0][1])
+
+    @cached_property
+    def _awaited(self) -> list[background.Job]:
+        return self._jobs(exact=True) if self.ports and self.n_worlds >= MANY_WORLDS else []
+
+    def _try_exact_sizes(self) -> None:
+        """The two kinds of code give the same results, bit for bit, so the change is unseen."""
+        if (ready := background.compiled(self._awaited)) is not None:
+            if ready:
+                self.match.link(exact=True)
+                self._compiled = drive.code(self._awaited[0][1])
+            self._awaited = []
+
+
+@cache
+def _pool(_process: int, workers: int) -> ThreadPoolExecutor:
+    """A pool for each process: a forked child inherits its parent's pool, but not the threads."""
+    return ThreadPoolExecutor(workers, "gtrl")

@@ -1,0 +1,108 @@
+"""Built-in policies by name, apart from any world."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import numpy as np
+
+from gtrl_envs import registry
+from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.config import Config
+from gtrl_envs.core.game import Game, Seat
+from gtrl_envs.core.player import Memory, Player, Random
+from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_envs.errors import unknown
+from gtrl_envs.jit.struct import PerWorld, check_size
+
+#: A class of player, for whichever world and parameters.
+Kind = type[Player[Any, Any]]
+
+
+def _scripted(game: Game | type[Game], role: str) -> dict[str, Kind]:
+    return cast(dict[str, Kind], {"random": Random, **game.scripted.get(role, {})})
+
+
+def policies(game: Game | type[Game], role: str) -> dict[str, Kind]:
+    """Every built-in policy for a role, by name: scripted ones, baselines and learners."""
+    scripted = _scripted(game, role)
+    return scripted | {k: v for k, v in registry.policies(game, role).items() if k not in scripted}
+
+
+def kind_of(name: str, game: Game, role: str) -> Kind | None:
+    """A scripted name is found without importing the solvers and learners."""
+    return _scripted(game, role).get(name) or policies(game, role).get(name)
+
+
+def memory_of(arrays: dict[str, Array], n_runs: int) -> Memory:
+    """So many runs, which take these arrays' rows in turn."""
+    check_size(f"{n_runs:,} runs' tables", n_runs * sum(a[0].nbytes for a in arrays.values()))
+    return Memory(n_runs, **{k: PerWorld(a[np.arange(n_runs) % len(a)]) for k, a in arrays.items()})
+
+
+@dataclass(eq=False)
+class Strategy:
+    """A kind of player with its parameters and what it has learned."""
+
+    name: str
+    kind: Kind
+    params: Config
+    game: str
+    role: str
+    #: One seed for each independent run.
+    seeds: Sequence[int] = (0,)
+    memory: Memory = field(default_factory=lambda: Memory(1))
+    shape: dict[str, object] = field(default_factory=dict)
+    #: Rounds trained, in the longest run.
+    steps: int = 0
+
+    @classmethod
+    def named(cls, name: str, game: Game, role: str) -> "Strategy":
+        """The opponent of this name. Unless scripted, it is what `gtrl_agents.make` would give."""
+        if (kind := kind_of(name, game, role)) is None:
+            raise unknown(f"opponent for the {role}", name, policies(game, role))
+        strategy = cls(name, kind, kind.parameters(), game.name, role)
+        if strategy.learns and not strategy.online:
+            raise ValueError(
+                f"opponent {name!r} is a learner: make it, train it and pass the agent"
+            )
+        if name not in _scripted(game, role):
+            strategy.seeds = derive_seeds(0, 1, Purpose.RUNS)
+        return strategy
+
+    @property
+    def runs(self) -> int:
+        return len(self.seeds)
+
+    @property
+    def learns(self) -> bool:
+        return bool(self.kind.budget)
+
+    @property
+    def online(self) -> bool:
+        """Whether it goes on learning, on a copy of its memory, wherever it plays."""
+        return bool(getattr(self.params, "online", False))
+
+    def blank_memory(self, seat: Seat) -> dict[str, Array]:
+        return {key: rows[None] for key, rows in self.kind.new_memory(seat, self.params).items()}
+
+    def player(self, seat: Seat, *, training: bool = False) -> Player:
+        """Take a seat. World `w` is played by run `w % runs`."""
+        game = seat.world.game.name
+        if (self.game, self.role) != (game, seat.role.name):
+            message = (
+                f"{self.name} was made for the {self.role} of {self.game}, "
+                f"and cannot play the {seat.role.name} of {game}"
+            )
+            if "foreign" in (self.game, game):
+                message += " (ours count as foreign behind a wrapper, if tabular or in new spaces)"
+            raise ValueError(message)
+        if self.shape and self.shape != (shape := self.kind.shape(seat, self.params)):
+            raise ValueError(f"{self.name} was made for {self.shape}, but this game has {shape}")
+        memory = self.memory
+        shareable = not self.online and len(memory) in (1, seat.n_worlds)
+        if not memory.rows() or not (training or shareable):
+            memory = memory_of(memory.rows() or self.blank_memory(seat), seat.n_worlds)
+        player = self.kind(seat, self.params, memory, training or self.online)
+        player.salts = self.seeds
+        return player

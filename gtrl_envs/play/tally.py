@@ -1,0 +1,91 @@
+"""Adds up rewards and a game's metrics, by episode and by window of rounds."""
+
+import numpy as np
+
+from gtrl_envs.core.arrays import Floats, Ints
+from gtrl_envs.core.compiler import inlined
+from gtrl_envs.core.config import Config
+from gtrl_envs.core.game import Seat, World
+from gtrl_envs.core.player import Player
+from gtrl_envs.jit.struct import Struct, across
+
+ROUNDS, REWARD, METRICS = range(3)
+
+
+class Ledger(Struct):
+    """Running sums of rounds, reward and metrics. Closed rows wait in `closed` for Python."""
+
+    def __init__(self, n_worlds: int, n_columns: int, capacity: int) -> None:
+        super().__init__(n_worlds)
+        self.sums = self.each(n_columns)
+        self.closed = self.each((capacity, n_columns))
+        self.n_closed = self.each(dtype=int)
+        self.kept: list[tuple[Ints, Floats]] = []  # rows, and the world of each
+
+    @inlined
+    def full(self) -> bool:
+        return bool(self.n_closed == len(self.closed))
+
+    @inlined
+    def add(self, reward: float, metrics: Floats, close: bool) -> None:
+        sums = self.sums
+        sums[ROUNDS] += 1
+        sums[REWARD] += reward
+        for m in range(len(metrics)):
+            sums[METRICS + m] += metrics[m]
+        if close:
+            for column in range(len(sums)):
+                self.closed[self.n_closed, column] = sums[column]
+                sums[column] = 0.0
+            self.n_closed += 1
+
+    def drain(self) -> None:
+        worlds, rows = np.nonzero(np.arange(self.closed.shape[1]) < across(self.n_closed)[:, None])
+        self.kept.append((worlds, self.closed[worlds, rows]))
+        self.n_closed = 0
+
+    def read(self) -> list[Floats]:
+        """Each world's closed rows."""
+        self.drain()
+        worlds, rows = map(np.concatenate, zip(*self.kept, strict=True))
+        ends = np.bincount(worlds, minlength=len(self)).cumsum()
+        return np.split(rows[np.argsort(worlds, stable=True)], ends[:-1])
+
+
+class Tally(Player):
+    """Watches a seat without playing it."""
+
+    def setup(self, seat: Seat, params: Config) -> None:
+        self.window = 2**62
+        seat.world.measured = True
+        size = len(self), METRICS + len(seat.world.game.metrics), max(4096 // len(self), 16)
+        self.episodes, self.windows = Ledger(*size), Ledger(*size)
+
+    def seed(self, world: int, seed: int) -> None:
+        """It draws nothing."""
+
+    def prepare(self) -> None:
+        self.episodes.drain()
+        self.windows.drain()
+
+    @inlined
+    def ready(self, world: World) -> bool:
+        return not (self.episodes.full() or self.windows.full())
+
+    @inlined
+    def watch(self, world: World) -> None:
+        if world.phase == 0 and world.t > 0:
+            reward = world.team_reward(self.team, self.agents)
+            self.record(world, reward, world.terminated or world.truncated)
+
+    @inlined
+    def record(self, world: World, reward: float, over: bool) -> None:
+        self.episodes.add(reward, world.metrics, over)
+        self.windows.add(reward, world.metrics, self.windows.sums[ROUNDS] + 1 >= self.window)
+
+    def episode_metrics(self, rows: Floats) -> dict[str, Floats]:
+        """Name the columns of episodes' rows."""
+        named = {"return": rows[:, REWARD], "steps": rows[:, ROUNDS]}
+        for m, (name, how) in enumerate(self.seat.world.game.metrics.items()):
+            named[name] = rows[:, METRICS + m] / (rows[:, ROUNDS] if how == "mean" else 1)
+        return named

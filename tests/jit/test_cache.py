@@ -1,0 +1,81 @@
+"""The disk cache, tried on a copy of the package with a small extra game in it."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import gtrl_envs
+
+CALLEE = """
+from gtrl_envs.core.compiler import kernel
+
+@kernel
+def amount():
+    return {amount}
+"""
+GAME = """
+from gtrl_envs.core.compiler import kernel
+from gtrl_envs.jit.struct import Struct
+from gtrl_envs.{callee} import amount
+
+class State(Struct):
+    @kernel
+    def value(self):
+        return amount()
+"""
+DRIVER = """
+from gtrl_envs.core.compiler import entry
+
+@entry
+def read(state):
+    return state.value()
+"""
+MAIN = """
+import sys
+from gtrl_envs import driver, first, second
+exec(sys.argv[1])
+print(driver.read(first.State(1)), driver.read(second.State(1)))
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    package = tmp_path / "gtrl_envs"
+    shutil.copytree(Path(gtrl_envs.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    for game, amount in (("first", 1), ("second", 2)):
+        (package / f"{game}.py").write_text(GAME.format(callee=f"{game}_rule"))
+        (package / f"{game}_rule.py").write_text(CALLEE.format(amount=amount))
+    (package / "driver.py").write_text(DRIVER)
+    return package
+
+
+def run(package, code=""):
+    command = [sys.executable, "-B", "-c", MAIN, code]
+    environment = {"NUMBA_CACHE_DIR": str(package.parent / "cache")}
+    return subprocess.check_output(command, cwd=package.parent, env=environment, text=True).split()
+
+
+def stored(package):
+    return {path: path.stat().st_mtime_ns for path in package.parent.glob("cache/*/*.nbc")}
+
+
+def test_an_edit_to_a_callee_reaches_its_cached_callers(package):
+    assert run(package) == ["1", "2"]
+    cold = stored(package)
+    assert run(package) == ["1", "2"]
+    assert stored(package) == cold
+    assert len(cold) == 2
+
+    (package / "first_rule.py").write_text(CALLEE.format(amount=30))
+    assert run(package) == ["30", "2"]
+    assert len(stored(package)) == 2
+    assert len(stored(package).keys() & cold.keys()) == 1
+
+
+def test_an_edit_beneath_a_running_process_poisons_nothing(package):
+    edit = f"open('gtrl_envs/first_rule.py', 'w').write({CALLEE.format(amount=30)!r})"
+    assert run(package, edit) == ["1", "2"]
+    assert run(package) == ["30", "2"]
