@@ -67,14 +67,14 @@ def _fields(simulation: Simulation) -> Iterator[tuple[str, Struct, str]]:
     players, tally = simulation.players, simulation.tally
     own = len(simulation.lineup.controlled)
     lasting = [p.memory for k, p in enumerate(players) if k < own or not p.learning]
-    seen = set(map(id, [*lasting, tally.windows, tally.episodes]))
+    seen = set(map(id, lasting))
     roots = {"world": simulation.world} | {f"player{k}": p for k, p in enumerate(players)}
     for root_name, root in roots.items():
         for path, struct in root.walk(f"{root_name}."):
             if id(struct) not in seen:
                 seen.add(id(struct))
                 yield from ((path + k, struct, k) for k, rows in struct.rows().items() if rows.size)
-    yield f"player{len(players) - 1}.episodes.sums", tally.episodes, "sums"
+    yield f"player{len(players)}.episodes.sums", tally.episodes, "sums"
     if simulation.match.mixed:
         yield from ((f"match.{name}", simulation.match, name) for name in ("lots", "playing"))
 

@@ -47,7 +47,7 @@ class Curves:
             for closed, open_ in zip(tally.windows.read(), tally.windows.sums, strict=True)
         ]
         sums = np.stack([rows[: min(map(len, runs))] for rows in runs])
-        names = ["reward", *tally.seat.world.game.metrics]
+        names = ["reward", *tally.metrics]
         means = {name: sums[..., REWARD + k] / sums[..., ROUNDS] for k, name in enumerate(names)}
         steps = sums[..., ROUNDS].min(axis=0).cumsum().astype(np.int64)
         return cls(steps, means, [tally.episode_metrics(rows) for rows in tally.episodes.read()])

@@ -162,7 +162,7 @@ class Joint(Codec[W]):
     def reward(self, world: W, i: int) -> float:
         if self.indirect:  # through wrappers, each agent is told the controller's reward
             return float(self.team.reward[i])
-        return float(world.team_reward(self.team, self.agents))
+        return float(world.team_reward(self.team.reward, self.agents))
 
 
 def codec_for(seat: Seat[W], *, joint: bool = False) -> Codec[W]:

@@ -119,7 +119,6 @@ class World(Struct, Generic[C]):
         self.truncated = self.each(dtype=bool)
         self.state = self.each(width(game.state_space), np.dtype(game.state_space.dtype))
         self.metrics = self.each(len(game.metrics))
-        self.measured = False  # whether anyone reads them
 
     def team(self, role: str, /, **infos: DTypeLike) -> Team[Any]:
         """Make a role's arrays. `infos` gives dtypes, such as `float` or `(float, 4)`."""
@@ -167,11 +166,11 @@ class World(Struct, Generic[C]):
         """Fill `self.metrics` for the round just played. Only training and evaluation ask."""
 
     @kernel
-    def team_reward(self, team: Team, agents: Ints) -> float:
-        """What one controller of these agents earns, and what `return` adds up."""
+    def team_reward(self, rewards: Floats, agents: Ints) -> float:
+        """From their role's rewards, what one controller of these agents earns: its `return`."""
         total = 0.0
         for agent in agents:
-            total += team.reward[agent]
+            total += rewards[agent]
         return total / len(agents)
 
 

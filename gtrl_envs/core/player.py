@@ -96,11 +96,6 @@ class Player(Struct, Generic[W, P]):
         return True
 
     @kernel
-    def check(self, world: W) -> bool:
-        """Like `ready`, for what only Python can have changed. No world moves unless all pass."""
-        return self.ready(world)
-
-    @kernel
     def begin(self, world: W) -> None:
         """The player's first turn of an episode has come."""
 
@@ -111,10 +106,6 @@ class Player(Struct, Generic[W, P]):
     @kernel
     def learn(self, world: W, terminated: bool, truncated: bool) -> None:
         """The last action's reward and the next observation are in. Frozen players hear it too."""
-
-    @kernel
-    def watch(self, world: W) -> None:
-        """The world was reset or stepped, whoever's turn it is."""
 
 
 class Random(Player):

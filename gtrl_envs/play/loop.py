@@ -8,18 +8,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gtrl_envs.core.arrays import Bools
+from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import entry, inlined, kernel
 from gtrl_envs.core.game import World
 from gtrl_envs.core.player import Player
 from gtrl_envs.core.streams import Purpose, derive_seeds, successor
-from gtrl_envs.jit.cache import Signature
+from gtrl_envs.jit.background import Job
 from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.jit.lowering import call
 from gtrl_envs.jit.struct import Struct
+from gtrl_envs.play.port import Port
+from gtrl_envs.play.tally import Tally
 
-#: What `drive` is to do with each selected world, and what `serve` is to ask of a player.
-CHECK, RESET, STEP, RUN, BEGIN, ACT, LEARN, WATCH = range(8)
+#: What `drive` is to do with each selected world.
+CHECK, RESET, STEP, RUN = range(4)
+#: What a player is asked to do, beside `CHECK`.
+BEGIN, ACT, LEARN = range(4, 7)
 #: What `drive` returns when a player needs Python first.
 NOT_READY = -1
 
@@ -30,40 +34,57 @@ def serve(player: Player, world: World, order: int, terminated: bool, truncated:
     if order == ACT:
         player.act(world)
         return True
-    if order == CHECK:
-        return player.check(world)
     if order == LEARN:
         player.learn(world, terminated, truncated)
     elif order == BEGIN:
         player.begin(world)
-    player.watch(world)
     return player.ready(world)
 
 
-def _has_own(players: Sequence[Player], *kernels: str) -> Bools:
-    """The loop skips the calls that would do nothing."""
-    return np.array(
-        [any(getattr(type(p), k) is not getattr(Player, k) for k in kernels) for p in players]
-    )
+@entry
+def serve_port(ports: Port, matches: "Match", k: int, order: int, start: int, stop: int) -> bool:
+    """A port works only as the loop starts and ends, so one call can do a whole slice of worlds."""
+    for w in range(start, stop):
+        port, match = ports[w], matches[w]
+        if match.moving and match.playing[k]:
+            if order == LEARN:
+                port.present(match.world)
+            elif match.world.phase == port.team.phase:
+                for row in range(port.inbox.shape[0]):
+                    if not port.accepts(row):
+                        return False
+                port.act(match.world)
+    return True
+
+
+def _having(players: Sequence[Player], *kernels: str) -> Ints:
+    """Those that the loop calls for these kernels. It spares the calls that would do nothing."""
+    own = [any(getattr(type(p), k) is not getattr(Player, k) for k in kernels) for p in players]
+    return np.flatnonzero(np.array(own) & [not isinstance(p, Port) for p in players])
 
 
 class Match(Struct):
     """Worlds and their players. Call `link` before it is played, and again on a copy."""
 
     def __init__(
-        self, world: World, players: Sequence[Player], shares: Sequence[tuple[float, float]]
+        self,
+        world: World,
+        players: Sequence[Player],
+        shares: Sequence[tuple[float, float]],
+        counted: bool = False,
     ) -> None:
+        """If `counted`, `tally` adds up the first player's results."""
         super().__init__(len(world))
         self.world, self.players = world, players
-        self.code, self.addresses = (
-            np.zeros(len(players), np.int64),
-            np.zeros(len(players), np.int64),
-        )
-        self.acts_in = np.where(_has_own(players, "act"), [p.team.phase for p in players], -1)
+        self.tally, self.counted = Tally(players[0].seat, len(world) if counted else 1), counted
+        self.measured = counted  # whether anyone reads the world's metrics
+        self.code = np.zeros(len(players), np.int64)
+        self.addresses = np.zeros(len(players), np.int64)
         self.phases = np.array([player.team.phase for player in players])
-        self.checks = _has_own(players, "ready", "check")
-        self.listens = _has_own(players, "begin", "learn", "watch")
-        self.shares = np.array(shares)
+        self.ports = np.flatnonzero([isinstance(player, Port) for player in players])
+        self.actors, self.waiters = _having(players, "act"), _having(players, "ready")
+        self.listeners = _having(players, "begin", "learn")
+        self.shares = np.array(shares, float)
         self.mixed = any(share != (0, 1) for share in shares)
         self.lots = self.each(len(players), np.uint64)  # alike for the members of one mixture
         self.playing = self.each(len(players), bool)
@@ -73,17 +94,24 @@ class Match(Struct):
         self.stops = np.ones(world.n_phases, bool)
         self.selected = self.each(dtype=bool)
         self.selected = True
+        self.moving = self.each(dtype=bool)  # selected, and not over unless it is to restart
         self.rounds, self.episodes = self.each(dtype=int), self.each(dtype=int)
         #: `RUN` goes on until a world has played this many rounds, or this many episodes.
         self.quota = np.zeros(2, np.int64)
 
-    def signatures(self, *, exact: bool = False) -> list[Signature]:
-        """Of `serve`, for each player."""
-        world, rest = self.world.numba_type(exact=exact), signature_of(ACT, False, False)
-        return [(player.numba_type(exact=exact), world, *rest) for player in self.players]
+    def jobs(self, *, exact: bool = False) -> list[Job]:
+        """The entry through which the loop calls each player, and its signature."""
+        at_port = self.numba_type(exact=exact), *signature_of(0, ACT, 0, 0)
+        elsewhere = self.world.numba_type(exact=exact), *signature_of(ACT, False, False)
+        return [
+            (serve_port, (player.numba_type(exact=exact), *at_port))
+            if isinstance(player, Port)
+            else (serve, (player.numba_type(exact=exact), *elsewhere))
+            for player in self.players
+        ]
 
     def link(self, *, exact: bool = False) -> None:
-        self.code[:] = [serve.address(signature) for signature in self.signatures(exact=exact)]
+        self.code[:] = [function.address(types) for function, types in self.jobs(exact=exact)]
         self.addresses[:] = [player.address for player in self.players]
 
     def seed(self, world: int, seed: int) -> None:
@@ -95,7 +123,7 @@ class Match(Struct):
     @kernel
     def draw(self) -> None:
         """Choose who plays this episode, of each mixture."""
-        for k in range(len(self.lots) if self.mixed else 0):
+        for k in range(len(self.lots)):
             self.lots[k] = successor(self.lots[k])
             lot = (self.lots[k] >> np.uint64(11)) * 2.0**-53
             self.playing[k] = self.shares[k, 0] <= lot < self.shares[k, 1]
@@ -105,28 +133,38 @@ class Match(Struct):
         arguments = self.world, np.int64(order), terminated, truncated
         return bool(call(self.code[k], self.addresses[k], arguments))
 
-    @inlined
-    def check(self) -> bool:
-        for k in range(len(self.code)):
-            if self.checks[k] and not self.ask(k, CHECK, False, False):
+    @kernel
+    def ask_ports(self, order: int, start: int, stop: int) -> bool:
+        for k in self.ports:
+            if not call(self.code[k], self.addresses[k], (self, k, np.int64(order), start, stop)):
                 return False
         return True
 
     @inlined
+    def ready(self) -> bool:
+        for k in self.waiters:
+            if not self.ask(k, CHECK, False, False):
+                return False
+        return not self.counted or self.tally.ready()
+
+    @inlined
     def act(self) -> None:
-        for k in range(len(self.code)):
-            if self.acts_in[k] == self.world.phase and self.playing[k]:
+        for k in self.actors:
+            if self.phases[k] == self.world.phase and self.playing[k]:
                 self.ask(k, ACT, False, False)
 
     @inlined
     def tell(self) -> bool:
         """Let the players hear of a reset or a step. Returns whether all are ready for the next."""
         world, ready = self.world, True
-        for k in range(len(self.code)):
-            if self.listens[k] and self.playing[k]:
-                due = self.phases[k] == world.phase or _is_over(world)
-                order = (LEARN if world.t else BEGIN) if due else WATCH
-                ready &= self.ask(k, order, world.terminated, world.truncated)
+        if self.measured and world.phase == 0 and world.t > 0:
+            world.measure()
+            if self.counted:
+                self.tally.record(world, self.tally.earned(world), _is_over(world))
+                ready = self.tally.ready()
+        for k in self.listeners:
+            if (self.phases[k] == world.phase or _is_over(world)) and self.playing[k]:
+                ready &= self.ask(k, LEARN if world.t else BEGIN, world.terminated, world.truncated)
         return ready
 
 
@@ -136,41 +174,46 @@ def drive(matches: Match, order: int, start: int, stop: int) -> int:
 
     One entry serves all orders, so that a game's rules are compiled once.
     """
-    for w in range(start, start if order == RESET else stop):
-        match = matches[w]
-        if match.selected and (order == RUN or not _is_over(match.world)) and not match.check():
-            return NOT_READY
-
-    n_over, all_ready = 0, True
+    restarts = order in (RESET, RUN)
     for w in range(start, stop):
         match = matches[w]
+        match.moving = match.selected & (restarts | (not _is_over(match.world)))
+    for w in range(start, stop if matches.counted or len(matches.waiters) else start):
+        if matches[w].moving and not matches[w].ready():
+            return NOT_READY
+    if order != RESET and not matches.ask_ports(ACT, start, stop):
+        return NOT_READY
+
+    n_over, all_ready = 0, True
+    for w in range(start, start if order == CHECK else stop):
+        match = matches[w]
         world, ready = match.world, True
-        restart = order == RESET
-        due = match.selected and (restart or (order == STEP and not _is_over(world)))
+        restart, due = order == RESET, match.moving and order != RUN
         while due or (order == RUN and ready and _below_quota(match)):
             if restart or _is_over(world):
                 world.episode += 1
                 world.t = world.phase = 0
                 world.terminated = world.truncated = restart = False
                 world.reset()
-                match.draw()
+                if match.mixed:
+                    match.draw()
             else:
                 match.act()
                 world.step()
                 _tick(match)
             world.observe()
-            if world.measured and world.phase == 0 and world.t > 0:
-                world.measure()
             ready = match.tell()
             due = not (match.stops[world.phase] or _is_over(world))
         n_over += _is_over(world)
         all_ready &= ready
+    if order != CHECK:
+        matches.ask_ports(LEARN, start, stop)
     return n_over if all_ready or order != RUN else NOT_READY
 
 
 @kernel
 def _is_over(world: World) -> bool:
-    return bool(world.terminated or world.truncated)
+    return bool(world.terminated | world.truncated)
 
 
 @kernel

@@ -103,14 +103,6 @@ class Port(Player[World, Interface]):
         return True
 
     @kernel
-    def check(self, world: World) -> bool:
-        if world.phase == self.team.phase:
-            for row in range(self.inbox.shape[0]):
-                if not self.accepts(row):
-                    return False
-        return True
-
-    @kernel
     def act(self, world: World) -> None:
         for row in range(self.inbox.shape[0]):
             for d in range(self.inbox.shape[1]):
@@ -118,19 +110,20 @@ class Port(Player[World, Interface]):
                 self.team.action[nonnegative(self.agents[row]), d] = clipped
 
     @kernel
-    def watch(self, world: World) -> None:
+    def present(self, world: World) -> None:
+        """Fill what Python reads after a reset or a step."""
         paid = world.t > 0 and not (self.by_phase and world.phase > 0)
         if self.joint:
-            self.reward[0] = world.team_reward(self.team, self.agents) if paid else 0.0
+            self.reward[0] = world.team_reward(self.team.reward, self.agents) if paid else 0.0
         else:
             for slot in range(len(self.reward)):
                 self.reward[slot] = (
                     self.team.reward[nonnegative(self.agents[slot])] if paid else 0.0
                 )
-        self.present(world)
+        self.show(world)
 
     @kernel
-    def present(self, world: World) -> None:
+    def show(self, world: World) -> None:
         if self.sees_state:
             world.write_state()
 
@@ -263,7 +256,7 @@ class CodedPort(Port):
             self.codec.decode(world, self.codec.learners[slot], int(self.inbox[slot, 0]))
 
     @kernel
-    def present(self, world: World) -> None:
+    def show(self, world: World) -> None:
         if self.sees_state:
             world.write_state()
         for slot in range(self.n_slots):

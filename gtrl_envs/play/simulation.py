@@ -18,10 +18,9 @@ from gtrl_envs.jit import background
 from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.jit.struct import Transient, across, check_size
 from gtrl_envs.play.lineup import PLAIN, Lineup
-from gtrl_envs.play.loop import CHECK, NOT_READY, RESET, RUN, STEP, Match, drive, serve
+from gtrl_envs.play.loop import CHECK, NOT_READY, RESET, RUN, STEP, Match, drive
 from gtrl_envs.play.port import Interface, Port
 from gtrl_envs.play.strategy import Strategy
-from gtrl_envs.play.tally import Tally
 
 MAX_WORLDS = 2**22
 MAX_THREADS = 1024
@@ -65,17 +64,15 @@ class Simulation(Transient):
         ports = [player for player in self.players if isinstance(player, Port)]
         self.ports = {port.seat.role.name: port for port in ports if port.driver is None}
         self.drivers = [port.driver for port in ports if port.driver]
-        shares = [place.share for place in lineup.places]
-        if not self.ports:
-            self.tally = Tally(self.players[0].seat)
-            self.players, shares = [*self.players, self.tally], [*shares, (0, 1)]
         self.interpreted = [(k, p) for k, p in enumerate(self.players) if p.interpreted]
         #: The phases before which `step` returns: the caller's, or else the round's first.
         self.pauses = np.zeros(game.n_phases, bool)
         self.pauses[[port.team.phase for port in self.ports.values()] or 0] = True
         for port in self.ports.values():
             port.by_phase = bool(self.pauses.sum() > 1)
-        self.match = match = Match(world, self.players, shares)
+        shares = [place.share for place in lineup.places]
+        self.match = match = Match(world, self.players, shares, counted=not self.ports)
+        self.tally = match.tally
         match.stops = self.pauses | bool(self.interpreted)
         #: Each world's totals so far, and where it stands.
         self.rounds, self.episodes = across(match.rounds), across(match.episodes)
@@ -119,9 +116,6 @@ class Simulation(Transient):
                 fresh = zip(derive_seeds(None, self.n_worlds), self.seeded, strict=True)
                 self.seed([None if seeded else seed for seed, seeded in fresh])
             self.started = True
-            for player in self.players:
-                if player.learning:  # a reset may play a leader's first move, unchecked
-                    player.prepare()
             self._play(RESET, mask)
         finally:
             if options:
@@ -193,13 +187,19 @@ class Simulation(Transient):
                 n_over = self._in_threads(order)
             if n_over != NOT_READY:
                 return n_over
-            for player in self.players:
-                player.prepare()
+            self._prepare()
+
+    def _prepare(self) -> None:
+        self.tally.prepare()
+        for player in self.players:
+            player.prepare()
 
     def _in_threads(self, order: int) -> int:
         # All actions are checked before any thread starts, so that a bad one moves no world.
         if order == STEP and self._compiled(self.match, CHECK, 0, self.n_worlds) == NOT_READY:
             return NOT_READY
+        if order == RESET:  # so that no thread gives up once another has begun
+            self._prepare()
         cuts = [self.n_worlds * k // self.threads for k in range(self.threads + 1)]
         mine, *others = pairwise(cuts)
         pool = _pool(os.getpid(), len(others))
@@ -213,7 +213,7 @@ class Simulation(Transient):
 
     def _jobs(self, *, exact: bool) -> list[background.Job]:
         loop = self.match.numba_type(exact=exact), *signature_of(STEP, 0, 0)
-        return [(drive, loop), *((serve, each) for each in self.match.signatures(exact=exact))]
+        return [(drive, loop), *self.match.jobs(exact=exact)]
 
     @cached_property
     def _compiled(self) -> Callable[[Match, int, int, int], int]:

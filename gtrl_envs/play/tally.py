@@ -4,10 +4,8 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import inlined
-from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Seat, World
-from gtrl_envs.core.player import Player
-from gtrl_envs.jit.struct import Struct, across
+from gtrl_envs.jit.struct import PerWorld, Struct, across
 
 ROUNDS, REWARD, METRICS = range(3)
 
@@ -52,31 +50,29 @@ class Ledger(Struct):
         return np.split(rows[np.argsort(worlds, stable=True)], ends[:-1])
 
 
-class Tally(Player):
-    """Watches a seat without playing it."""
+class Tally(Struct):
+    """Watches a seat. It holds only the team's rewards, so its type is the same for every role."""
 
-    def setup(self, seat: Seat, params: Config) -> None:
+    rewards: Floats
+
+    def __init__(self, seat: Seat, n_worlds: int) -> None:
+        super().__init__(seat.n_worlds, rewards=PerWorld(seat.team.reward))
+        self.metrics, self.agents = seat.world.game.metrics, seat.agents
         self.window = 2**62
-        seat.world.measured = True
-        size = len(self), METRICS + len(seat.world.game.metrics), max(4096 // len(self), 16)
+        size = n_worlds, METRICS + len(self.metrics), max(4096 // n_worlds, 16)
         self.episodes, self.windows = Ledger(*size), Ledger(*size)
-
-    def seed(self, world: int, seed: int) -> None:
-        """It draws nothing."""
 
     def prepare(self) -> None:
         self.episodes.drain()
         self.windows.drain()
 
     @inlined
-    def ready(self, world: World) -> bool:
+    def ready(self) -> bool:
         return not (self.episodes.full() or self.windows.full())
 
     @inlined
-    def watch(self, world: World) -> None:
-        if world.phase == 0 and world.t > 0:
-            reward = world.team_reward(self.team, self.agents)
-            self.record(world, reward, world.terminated or world.truncated)
+    def earned(self, world: World) -> float:
+        return world.team_reward(self.rewards, self.agents)
 
     @inlined
     def record(self, world: World, reward: float, over: bool) -> None:
@@ -86,6 +82,6 @@ class Tally(Player):
     def episode_metrics(self, rows: Floats) -> dict[str, Floats]:
         """Name the columns of episodes' rows."""
         named = {"return": rows[:, REWARD], "steps": rows[:, ROUNDS]}
-        for m, (name, how) in enumerate(self.seat.world.game.metrics.items()):
+        for m, (name, how) in enumerate(self.metrics.items()):
             named[name] = rows[:, METRICS + m] / (rows[:, ROUNDS] if how == "mean" else 1)
         return named

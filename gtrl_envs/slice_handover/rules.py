@@ -223,13 +223,13 @@ class Network(World[SliceHandoverConfig]):
         self.metrics[0], self.metrics[1] = self.info.throughput, self.handovers
 
     @kernel
-    def team_reward(self, team: Team, agents: Ints) -> float:
+    def team_reward(self, rewards: Floats, agents: Ints) -> float:
         """All users together earn the team reward, whatever each of them is paid."""
         if len(agents) == self.n_users:
             return float(self.info.team_reward)
         total = 0.0
         for k in agents:
-            total += team.reward[k]
+            total += rewards[k]
         return total / len(agents)
 
 

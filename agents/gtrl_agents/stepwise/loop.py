@@ -30,7 +30,7 @@ Rounds = Iterator[tuple[float, bool]]
 @entry
 def _record(tally: Tally, world: World, reward: float, over: bool) -> bool:
     tally.record(world, reward, over)
-    return tally.ready(world)
+    return tally.ready()
 
 
 @entry
@@ -38,8 +38,8 @@ def _surplus(tally: Tally, world: World) -> float:
     """A game may score a team otherwise than by its members' mean."""
     total = 0.0
     for agent in tally.agents:
-        total += tally.team.reward[agent]
-    return world.team_reward(tally.team, tally.agents) - total / len(tally.agents)
+        total += tally.rewards[agent]
+    return tally.earned(world) - total / len(tally.agents)
 
 
 def _within(places: Sequence[Place], exposed: Sequence[Place], inside: bool) -> Iterator[Place]:
@@ -71,13 +71,14 @@ class StepwiseLoop:
             elif self.view:
                 hidden = tuple(_within(lineup.opponents, exposed, False))
                 inner = replace(lineup, controlled=exposed, opponents=hidden)
-                self.world = self._loan.enter_context(self.view.lent_to(inner)).world
+                simulation = self._loan.enter_context(self.view.lent_to(inner))
+                self.world, simulation.match.measured = simulation.world, True
                 self.world.opponents = lineup.rivals
                 for k, place in enumerate(_within(lineup.places, exposed, True)):
                     names: list[Name] = [f"{place.role}_{i}" for i in place.agents]
                     self._add(place, self.world, names, training and k < len(lineup.controlled))
                 self.counted = next(iter(self.proxies.values()))
-            self.tally = Tally(self.world.seat(first.role, first.agents))
+            self.tally = Tally(self.world.seat(first.role, first.agents), 1)
             self._record = _record.code(signature_of(self.tally, self.world, 0.0, False))
             self.close = self._loan.pop_all().close
         self._t, self._phase = across(self.world.t), across(self.world.phase)

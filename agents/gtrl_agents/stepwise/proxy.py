@@ -10,22 +10,22 @@ from gtrl_envs.core.compiler import entry
 from gtrl_envs.core.game import World
 from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.play.lineup import Place
-from gtrl_envs.play.loop import ACT, BEGIN, CHECK, LEARN, Match
+from gtrl_envs.play.loop import ACT, BEGIN, LEARN, Match
 from gtrl_envs.play.port import Port
 from gtrl_envs.play.python_policy import Extras
 
 
 @entry
 def _prompt(matches: Match, order: int, chosen: Bools, terminated: Bools, truncated: Bools) -> bool:
-    """Give the one player an order in the chosen worlds, unless it needs `prepare` first."""
+    """Give the one player, if it is compiled, an order in the chosen worlds, if it is ready."""
     for w in range(matches.n_worlds):
-        if not matches[w].ask(0, CHECK, False, False):
+        if not matches[w].ready():
             return False
     for w in range(matches.n_worlds):
         if chosen[w]:
-            if order == BEGIN:
+            if order == BEGIN and matches.mixed:
                 matches[w].draw()
-            if matches[w].playing[0]:
+            if matches[w].playing[0] and not len(matches.ports):
                 matches[w].ask(0, order, terminated[w], truncated[w])
     return True
 
@@ -39,7 +39,8 @@ class Proxy:
         self.player = place.player(self.seat, training=training)
         self.driver = self.player.driver if isinstance(self.player, Port) else None
         self.match = Match(world, [self.player], [place.share])
-        self.match.link()
+        if not self.driver:
+            self.match.link()
         self.starting, self._all = np.ones((2, len(world)), bool)
         self._code = _prompt.code(signature_of(self.match, 0, *[self._all] * 3))
 
