@@ -8,6 +8,7 @@ os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import commons  # noqa: F401  (registers the sixth game, which then joins every suite)
+import variants  # noqa: F401
 
 import gtrl_envs
 

@@ -1,7 +1,7 @@
 """Built-in policies by name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -118,6 +118,6 @@ def make(
         )
     seat = game.make_world(1).seat(role, place.agents)
     blank = agent.blank_memory(seat)
-    kind(seat, agent.params, memory_of(blank, 1))  # refuses a game that does not suit, now
+    replace(agent, seeds=[0]).player(seat)  # refuses a game that does not suit, now
     agent.memory, agent.shape = memory_of(blank, agent.runs), kind.shape(seat, agent.params)
     return agent

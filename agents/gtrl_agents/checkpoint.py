@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.config import Config
 from gtrl_envs.jit.struct import PerWorld, Struct, Transient
 from gtrl_envs.play.driver import Driver
 from gtrl_envs.play.port import Port
@@ -26,17 +28,19 @@ class Checkpoint(Transient):
         return []
 
     @classmethod
-    def of(cls, simulation: Simulation, seed: int | None) -> "Checkpoint":
+    def of(cls, simulation: Simulation, origin: object) -> "Checkpoint":
         arrays = {path: getattr(struct, name) for path, struct, name in _fields(simulation)}
-        checkpoint = cls(_describe(simulation, seed), arrays)
+        checkpoint = cls(_describe(simulation, origin), arrays)
         checkpoint.drivers = simulation.drivers
         return checkpoint
 
-    def resume(self, simulation: Simulation, seed: int | None) -> None:
+    def resume(self, simulation: Simulation, origin: object) -> None:
         """Move a new simulation to this episode, unless its match or its layout is another."""
         before = [id(driver.policy) for driver in self.drivers if driver.intact]
         same = before == [id(driver.policy) for driver in simulation.drivers]
-        if self.match != _describe(simulation, seed):
+        if not _agree(
+            json.loads(self.match), json.loads(_describe(simulation, origin)), simulation
+        ):
             return
         if not same and any(driver.remembers for driver in simulation.drivers):
             return
@@ -67,7 +71,9 @@ def _fields(simulation: Simulation) -> Iterator[tuple[str, Struct, str]]:
     players, tally = simulation.players, simulation.tally
     own = len(simulation.lineup.controlled)
     lasting = [p.memory for k, p in enumerate(players) if k < own or not p.learning]
-    seen = set(map(id, lasting))
+    seen, settings = set(map(id, lasting)), simulation.world.settings
+    if not settings.varies:
+        seen |= {id(settings), id(settings.stream)}
     roots = {"world": simulation.world} | {f"player{k}": p for k, p in enumerate(players)}
     for root_name, root in roots.items():
         for path, struct in root.walk(f"{root_name}."):
@@ -79,7 +85,7 @@ def _fields(simulation: Simulation) -> Iterator[tuple[str, Struct, str]]:
         yield from ((f"match.{name}", simulation.match, name) for name in ("lots", "playing"))
 
 
-def _describe(simulation: Simulation, seed: int | None) -> str:
+def _describe(simulation: Simulation, origin: object) -> str:
     lineup, places = simulation.lineup, []
     for place in lineup.places:
         agents, policy = place.agents, place.policy
@@ -91,4 +97,20 @@ def _describe(simulation: Simulation, seed: int | None) -> str:
         if place.share != (0, 1) or agents[-1] - agents[0] >= len(agents):
             places[-1].append({"share": place.share, "agents": agents.tolist()})
     game = lineup.game
-    return json.dumps([game.name, game.version, game.config.describe(), places, seed], default=int)
+    return json.dumps(
+        [game.name, game.version, game.config.describe(), places, origin], default=int
+    )
+
+
+def _agree(saved: list[Any], now: list[Any], simulation: Simulation) -> bool:
+    """A parameter that is newer than the saved match had, in effect, its default."""
+
+    def filled(values: dict[str, object], config: Config) -> object:
+        usual = {name: each.default for name, each in config.parameters().items()}
+        return json.loads(json.dumps(usual)) | values
+
+    saved[2] = filled(saved[2], simulation.lineup.game.config)
+    for entry, place in zip(saved[3], simulation.lineup.places, strict=False):
+        if isinstance(place.policy, Strategy) and len(entry) > 4:
+            entry[4] = filled(entry[4], place.policy.params)
+    return saved == now

@@ -1,6 +1,6 @@
 """Works out, from whatever was passed as `env`, which game it is and how it can be played."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from gtrl_agents.stepwise.foreign import Foreign, StateIndex
-from gtrl_envs.core.game import Game, Space
+from gtrl_envs.core.game import Game, Options, Space
 from gtrl_envs.play.lineup import PLAIN, Lineup, Place
 from gtrl_envs.play.port import Interface
 from gtrl_envs.registry import make_game
@@ -28,6 +28,8 @@ class Environment:
     view: View | None = None
     #: The environment to step, where the compiled loop cannot stand in for it.
     wrapped: AnyEnv = None
+    #: For the `reset` of every episode.
+    options: Options | None = None
 
     @classmethod
     def of(
@@ -51,11 +53,18 @@ class Environment:
 
     @classmethod
     def seating(
-        cls, players: Sequence[object], env: AnyEnv, control: str | None, opponent: object
+        cls,
+        players: Sequence[object],
+        env: AnyEnv,
+        control: str | None,
+        opponent: object,
+        options: Options | None = None,
     ) -> "tuple[Environment, Lineup]":
         """The environment, and its lineup once these policies have taken the caller's place."""
         whom = control or getattr(players[0], "control", None)
-        self = cls.of(env, whom, getattr(players[0], "state_index", None))
+        if not isinstance(options, Mapping | None):
+            raise TypeError(f"options must be a dict, got {options!r}")
+        self = replace(cls.of(env, whom, getattr(players[0], "state_index", None)), options=options)
         if not isinstance(self.game, Foreign):
             return self, self.lineup.played_by(players, control, opponent)
         # Its other agents are no part of the game that it describes, and get lineups of their own.

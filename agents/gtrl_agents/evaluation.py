@@ -16,6 +16,8 @@ from gtrl_baselines import Reference, Trial
 from gtrl_envs import registry
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import count
+from gtrl_envs.core.game import Options
+from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.python_policy import PerAgent
@@ -55,6 +57,7 @@ def evaluate(
     *,
     opponent: object = None,
     control: str | None = None,
+    options: Options | None = None,
     regret: bool = True,
     threads: int = 1,
     progress: bool = False,
@@ -63,8 +66,9 @@ def evaluate(
 
     An agent with several runs plays episode `e` with run `e % runs`, and its intervals are over
     the runs. `regret=False` skips the comparison with the exact optimum, and so its solver.
+    `options` are given to `reset` for every episode.
     """
-    environment, lineup = Environment.seating([agent], env, control, opponent)
+    environment, lineup = Environment.seating([agent], env, control, opponent, options)
     seeds = derive_seeds(seed, count("episodes", episodes, MAX_EPISODES), Purpose.EVALUATION)
     results = _play(environment, lineup, seeds, threads, progress)
     reference = _compare(environment, lineup, seeds, results, threads) if regret else Reference()
@@ -137,6 +141,8 @@ def _compare(
     game, (place,) = lineup.game, lineup.controlled
     if (compare := registry.reference(game)) is None:
         return Reference()
+    if ranges_of(game.config):
+        return Reference(notes=["No regret: the exact optimum is for parameters that do not vary."])
     if environment.wrapped is not None:
         return Reference(notes=["No regret: the exact optimum knows nothing of the wrappers."])
 
@@ -145,6 +151,14 @@ def _compare(
         return _play(environment, replace(lineup, controlled=(other,)), seeds, threads, False)
 
     trial = Trial(
-        game, place.role, place.agents, place.policy, lineup.rivals, results, replay, seeds
+        game,
+        place.role,
+        place.agents,
+        place.policy,
+        lineup.rivals,
+        results,
+        replay,
+        seeds,
+        environment.options,
     )
     return cast(Reference, compare(trial))

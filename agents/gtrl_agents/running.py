@@ -20,7 +20,9 @@ def open_loop(
     """Either plays worlds of its own, so that once it is closed the user's are as they were."""
     if environment.wrapped is not None:
         return StepwiseLoop(environment, lineup, training=training)
-    return Simulation(lineup, n_worlds, threads, environment.interface(lineup), training=training)
+    loop = Simulation(lineup, n_worlds, threads, environment.interface(lineup), training=training)
+    loop.start_from(environment.options or {})
+    return loop
 
 
 def chunks(loop: Loop, rounds: int = FOREVER, episodes: int = FOREVER) -> Iterator[None]:

@@ -72,7 +72,15 @@ def load(path: FilePath, env: AnyEnv = None, *, state_index: StateIndex | None =
     kind, seeds = known[name], header["seeds"]
     memory = Memory(len(seeds), **{k: PerWorld(a) for k, a in _part(arrays, "memory/").items()})
     checkpoint = header["match"] and Checkpoint(header["match"], _part(arrays, "episode/"))
-    strategy = name, kind, kind.parameters(**header["parameters"]), game.name, role, seeds, memory
+    strategy = (
+        name,
+        kind,
+        kind.Params(**{**kind.defaults, **header["parameters"]}),
+        game.name,
+        role,
+        seeds,
+        memory,
+    )
     agent = Agent(
         *strategy, header["shape"], header["steps"], control, checkpoint, state_index, environment
     )

@@ -14,7 +14,8 @@ from gtrl_agents.deep import Model
 from gtrl_agents.environment import AnyEnv, Environment
 from gtrl_agents.running import Loop, chunks, open_loop
 from gtrl_envs.core.arrays import Floats, Ints
-from gtrl_envs.core.config import checked, count, within
+from gtrl_envs.core.config import checked, count, describe, within
+from gtrl_envs.core.game import Options
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.simulation import FOREVER, Simulation
@@ -61,6 +62,7 @@ def train(
     episodes: int | None = None,
     opponent: object = None,
     control: str | None = None,
+    options: Options | None = None,
     seed: int | None = None,
     window: int | None = None,
     settle: float | None = None,
@@ -74,6 +76,7 @@ def train(
 
     steps, episodes: the rounds or episodes for each run. By default, the learner's own budget.
     opponent: who plays the other agents, if not `env`'s own opponent.
+    options: given to `reset` for every episode.
     seed: picks the worlds, which otherwise follow from the agent's seed.
     window: the rounds behind each point of the curves. By default, a thousandth of the most.
     settle: stop early once no learned value has moved by this much in 10,000 rounds.
@@ -83,7 +86,7 @@ def train(
         raise ValueError("train() was given no policy")
     if any(isinstance(player, Model) for player in players):
         raise TypeError("a Stable-Baselines3 model trains by its own loop: call its learn()")
-    environment, lineup = Environment.seating(players, env, control, opponent)
+    environment, lineup = Environment.seating(players, env, control, opponent, options)
     agents = [player for player in players if isinstance(player, Agent)]
     if lineup.opponent is None and agents == players[:1] == players:
         lineup = environment.seating(players, env, control, agents[0].kind.training_opponent)[1]
@@ -124,7 +127,7 @@ def train(
             learner.steps += int(loop.rounds.max())
             learner.attach()
         if isinstance(loop, Simulation) and isinstance(players[0], Agent):
-            players[0].checkpoint = Checkpoint.of(loop, seed)
+            players[0].checkpoint = Checkpoint.of(loop, _origin(environment, seed))
         loop.close()
     return Curves.of(loop.tally)
 
@@ -149,8 +152,13 @@ def start_training(
     trained = agents[0].steps if agents else _count_call(first)
     loop.seed([derive_seeds(root, 1, Purpose.TRAINING, trained)[0] for root in roots])
     if isinstance(first, Agent) and first.checkpoint and isinstance(loop, Simulation):
-        first.checkpoint.resume(loop, seed)
+        first.checkpoint.resume(loop, _origin(environment, seed))
     return loop
+
+
+def _origin(environment: Environment, seed: int | None) -> object:
+    """What decides the episodes, beside the game and the players."""
+    return [seed, describe(environment.options)] if environment.options else seed
 
 
 _calls: dict[int, int] = {}

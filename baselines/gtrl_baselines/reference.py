@@ -7,7 +7,7 @@ from typing import Generic
 from typing_extensions import TypeVar
 
 from gtrl_envs.core.arrays import Floats, Ints
-from gtrl_envs.core.game import Game
+from gtrl_envs.core.game import Game, Options
 
 G = TypeVar("G", bound=Game, default=Game)
 
@@ -29,6 +29,8 @@ class Trial(Generic[G]):
     replay: Callable[..., dict[str, Floats]]
     #: Each episode's seed.
     seeds: list[int]
+    #: What each episode's `reset` was given.
+    options: Options | None = None
 
 
 @dataclass(frozen=True)

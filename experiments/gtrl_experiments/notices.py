@@ -8,7 +8,9 @@ from tqdm import tqdm
 
 class _AboveProgress(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(f"gtrl: {record.getMessage()}", sys.stderr)
+        # A worker does not know of its parent's progress bar, so it clears the line itself.
+        clear = "\r\x1b[K" if sys.stderr.isatty() else ""
+        tqdm.write(f"{clear}gtrl: {record.getMessage()}", sys.stderr)
 
 
 def announce_compiling() -> None:

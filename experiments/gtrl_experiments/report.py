@@ -9,7 +9,7 @@ from gtrl_experiments import figures
 from gtrl_experiments.results import as_csv, run_sweeps
 from gtrl_experiments.runner import Workers
 from gtrl_experiments.store import Store
-from gtrl_experiments.study import Chart, Claim, Scale, Study, markdown_table
+from gtrl_experiments.study import Chart, Claim, Data, Scale, Study, markdown_table
 from gtrl_experiments.sweep import Sweep
 
 PAPERS = ("pursuit", "network_dilemma", "slice_handover", "crowdsensing", "anti_jamming")
@@ -18,10 +18,10 @@ _PREFACE = """\
 # Which of the papers' claims hold
 
 We have no code from any of the papers, and our copies lack most of their formulas and all of their
-figures. The formulas and several parameters are therefore our reconstruction, which each game's
-page sets out. **A claim that fails here fails under that reading**, which may not be the authors'.
+figures. Each game's `preset="paper"` is our closest reading of its text, and the verdicts are under
+it. **A claim that fails here fails under that reading**, which may not be the authors'.
 
-`gtrl reproduce` wrote this report. Each verdict is computed from the data by the test beside it,
+`gtrl reproduce` wrote this report. Each verdict is computed from the data by the test beneath it,
 over at least {seeds} seeds that all policies share. Intervals (±) and bands are 95%, by Student's t
 over seeds, with no correction for the number of tests.
 """
@@ -72,7 +72,7 @@ def reproduce(
             files |= figures.as_files({name: chart.figure for name, chart in charts.items()})
         files[f"tables/{game}/policies.md"] = study.policy_table(data).encode()
         claims[study.title] = study.claims(data)
-        sections.append(_section(study, claims[study.title], charts))
+        sections.append(_section(study, data, claims[study.title], charts))
     preface = _PREFACE.format(seeds=Scale(quick).seeds) + _QUICK * quick
     files["report.md"] = (
         "\n\n".join([preface.rstrip(), _overview(claims), *sections]) + "\n"
@@ -85,14 +85,31 @@ def _overview(claims: Mapping[str, Sequence[Claim]]) -> str:
     rows = []
     for title, made in claims.items():
         tally = Counter(" ".join(claim.verdict.split()[:2]) for claim in made)
-        rows.append([title, tally["holds"], tally["holds only"], tally["does not"]])
-    return markdown_table(["Paper", "Hold", "Hold only under a condition", "Do not hold"], rows)
+        rows.append([title, *(tally[k] for k in ("holds", "holds only", "does not", "cannot be"))])
+    header = ["Paper", "Hold", "Hold only under a condition", "Do not hold", "Cannot be tested"]
+    return markdown_table(header, rows)
 
 
-def _section(study: Study, claims: Sequence[Claim], charts: Mapping[str, Chart]) -> str:
-    rows = [[f"{c.says} ({c.source})", c.measured, c.test, f"**{c.verdict}**"] for c in claims]
-    table = markdown_table(["The paper says", "We measure", "Test", "Verdict"], rows)
-    pictures = [
-        f"![{name.rpartition('/')[2]}]({name}.png)\n\n*{p.caption}*" for name, p in charts.items()
+def _verdicts(heading: str, claims: Sequence[Claim]) -> list[str]:
+    """A table of short cells, and beneath it, folded away, the test behind each row."""
+    rows = [
+        [k, f"{c.says} ({c.source})", c.measured, f"**{c.verdict}**"]
+        for k, c in enumerate(claims, 1)
     ]
-    return "\n\n".join([f"## {study.title}", study.citation, table, *pictures])
+    tests = "\n".join(f"{k}. {claim.test}" for k, claim in enumerate(claims, 1))
+    return [markdown_table(["", heading, "We measure", "Verdict"], rows), _folded("Tests", tests)]
+
+
+def _folded(title: str, text: str) -> str:
+    return f"<details><summary>{title}</summary>\n\n{text}\n\n</details>"
+
+
+def _section(study: Study, data: Data, claims: Sequence[Claim], charts: Mapping[str, Chart]) -> str:
+    parts = [f"## {study.title}", study.summary(data), study.citation]
+    parts += _verdicts("The paper says", claims)
+    parts.append(_folded("How we read it", markdown_table(["Reading", "Basis"], study.readings)))
+    if ablations := study.ablations(data):
+        parts += ["### Our own ablations", *_verdicts("We ask whether", ablations)]
+    parts.append("### Figures")
+    parts += [f"![{k.rpartition('/')[2]}]({k}.png)\n\n*{c.caption}*" for k, c in charts.items()]
+    return "\n\n".join(parts)

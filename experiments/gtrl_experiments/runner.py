@@ -16,6 +16,7 @@ from concurrent.futures import (
 )
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from itertools import filterfalse, zip_longest
 
 from tqdm import tqdm
 
@@ -79,7 +80,11 @@ def run_missing(
     A worker that dies breaks a process pool for every run in flight. Those are tried again one at
     a time, so that only a run that kills its worker by itself is given up.
     """
-    pending = deque(key for key in runs if key not in store)
+    by_game: dict[str, list[str]] = {}
+    for key in filterfalse(store.__contains__, runs):
+        by_game.setdefault(runs[key].game, []).append(key)
+    # Games take turns, so that workers on a cold cache compile different things.
+    pending = deque(key for turn in zip_longest(*by_game.values()) for key in turn if key)
     suspects: set[str] = set()
     failures: dict[str, str] = {}
     done = len(runs) - len(pending)

@@ -5,7 +5,7 @@ Every test is over seeds, at 95%. Pass arrays with one value a seed; two such ar
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -15,6 +15,7 @@ from gtrl_agents.statistics import half_width, interval
 from gtrl_experiments.results import Results
 
 T = TypeVar("T")
+UNTESTABLE = "cannot be tested from our copy"
 #: Each of a study's sweeps, by name.
 Data = Mapping[str, Results]
 
@@ -43,17 +44,26 @@ class Claim:
     measured: str
     #: The test behind the verdict, in words.
     test: str
-    #: That test's outcome under our default reading.
-    holds: bool
+    #: Its outcome under `preset="paper"`. None if it hangs on something that our copy has lost.
+    holds: bool | None
     #: Its outcome under other named conditions, each worded to follow "holds only".
     conditions: Mapping[str, bool] = field(default_factory=dict)
 
     @property
     def verdict(self) -> str:
+        if self.holds is None:
+            return UNTESTABLE
         if self.holds:
             return "holds"
         met = [condition for condition, passed in self.conditions.items() if passed]
         return f"holds only {', or '.join(met)}" if met else "does not hold"
+
+
+class Reading(NamedTuple):
+    """A point of the model that the verdicts rest on, and where we have it from."""
+
+    what: str
+    basis: Literal["from the text", "inferred from the paper's numbers", "our own choice"]
 
 
 class Chart(NamedTuple):
@@ -67,7 +77,13 @@ class Study:
     citation: str
     #: Each sweep's keys, as in a TOML file.
     sweeps: Callable[[Scale], Mapping[str, Mapping[str, Any]]]
+    #: Only what the paper itself claims.
     claims: Callable[[Data], Sequence[Claim]]
+    #: Three plain sentences on what holds, worded from the data.
+    summary: Callable[[Data], str] = lambda _: ""
+    readings: Sequence[Reading] = ()
+    #: Our own questions, such as whether a step of the method helps. They are not counted.
+    ablations: Callable[[Data], Sequence[Claim]] = lambda _: ()
     #: By file name, without a suffix.
     figures: Callable[[Data], Mapping[str, Chart]]
     #: Markdown for the game's page: every policy against the optimum, and how it was measured.

@@ -140,11 +140,15 @@ class Sweep(Config):
 
     @classmethod
     def of(cls, preset: str | None = None, **values: Any) -> "Sweep":
+        return super().of(**cls._known(values if preset is None else {"preset": preset}))
+
+    @classmethod
+    def _known(cls, values: dict[str, Any]) -> dict[str, Any]:
         keys = [name.rstrip("_") for name in cls.parameters()]
-        for key in [*["preset"] * (preset is not None), *values]:
+        for key in values:
             if key.rstrip("_") not in keys:
                 raise unknown("key", key, keys)
-        return super().of(**values)
+        return values
 
     def shifted(self, seed: int) -> "Sweep":
         """The same sweep on other seeds: `--seed` adds a million to each, that many times."""
@@ -181,7 +185,7 @@ class Sweep(Config):
         merged = {
             key: {**(base[key] or {}), **changes[key]} for key in base.keys() & changes.keys()
         }
-        return self.replace(**{**changes, **merged})
+        return self.replace(**self._known({**changes, **merged}))
 
     def _lists(self) -> dict[str, Any]:
         for key in ("game", "policy"):

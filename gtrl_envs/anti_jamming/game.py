@@ -35,6 +35,7 @@ class AntiJamming(Game[AntiJammingConfig]):
     name = "anti_jamming"
     Config = AntiJammingConfig
     control = "user"
+    options = ("channels",)
     scripted: ClassVar = {
         "user": {"fixed": Fixed},
         "jammer": {"reactive": Reactive, "random": RandomJammer, "sweep": Sweep, "comb": Comb},

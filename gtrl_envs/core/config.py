@@ -19,6 +19,13 @@ from gtrl_envs.errors import unknown
 Reader = Callable[[Any], Any]
 
 
+class Unused(ValueError):
+    """A parameter was set that would have no effect."""
+
+    def __str__(self) -> str:
+        return "{} has no effect {}".format(*self.args)
+
+
 class Parameter(NamedTuple):
     default: Any
     allowed: str
@@ -153,33 +160,51 @@ class Config(_Declared):
         fields = dataclasses.fields(cls)
         return {field.name: field.metadata["parameter"] for field in fields}
 
+    def unused(self) -> Mapping[str, str]:
+        """The parameters that the others leave with no effect, each with the reason.
+
+        A user who sets one is refused, as in "rewire has no effect unless network='ws'".
+        """
+        return {}
+
     @classmethod
     def of(cls, preset: str | None = None, **values: Any) -> Self:
         """Build from users' keywords, over a preset if one is named."""
+        return cls._built({}, preset, values)
+
+    def replace(self, **values: Any) -> Self:
+        return self._built(self.values(), values.pop("preset", None), values)
+
+    @classmethod
+    def _built(
+        cls, start: Mapping[str, Any], preset: str | None, values: Mapping[str, Any]
+    ) -> Self:
         if preset not in (None, "default", *cls.presets):
             raise unknown("preset", preset, ["default", *cls.presets])
-        given = dict(cls.presets.get(str(preset), {}))
+        parameters, given = cls.parameters(), {}
         for name, value in values.items():
-            if name not in cls.parameters() and name not in cls.aliases:
+            if name not in parameters and name not in cls.aliases:
                 raise unknown(
-                    "parameter", name, [*cls.parameters(), *["preset"] * bool(cls.presets)]
+                    "parameter", name, [*parameters, *(["preset"] if cls.presets else [])]
                 )
             if cls.aliases.get(name) in values:
                 raise ValueError(f"{name} is another name for {cls.aliases[name]}; give only one")
             given[cls.aliases.get(name, name)] = value
-        return cls(**given)
+        start = {**start, **cls.presets.get(str(preset), {})}
+        config = cls(**start | given)
+        overridden = dict.fromkeys(getattr(config, "vary", None) or (), "while `vary` draws it")
+        for name, reason in {**config.unused(), **overridden}.items():
+            usual = describe(start.get(name, parameters[name].default))
+            if name in given and describe(getattr(config, name)) != usual:
+                raise Unused(name, reason)
+        return config
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.parameters()}
 
-    def replace(self, **values: Any) -> Self:
-        changed = {self.aliases.get(name, name) for name in values}
-        changed.update(self.presets.get(str(values.get("preset")), ()))
-        return self.of(**{k: v for k, v in self.values().items() if k not in changed}, **values)
-
     def describe(self) -> dict[str, Any]:
         """The values in JSON's types. Large ones, such as a map or a graph, become digests."""
-        return {name: _describe(value) for name, value in self.values().items()}
+        return {name: describe(value) for name, value in self.values().items()}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, type(self)) and self.describe() == other.describe()
@@ -188,15 +213,19 @@ class Config(_Declared):
         return hash(repr(self.describe()))
 
 
-def _describe(value: Any) -> Any:
+def describe(value: Any) -> Any:
     if hasattr(value, "describe"):
         return value.describe()
     if isinstance(value, np.ndarray):
         if value.size <= 256:
             return value.tolist()
         return f"array {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()[:16]}"
+    if isinstance(value, Mapping):
+        return {key: describe(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [_describe(item) for item in value]
+        return [describe(item) for item in value]
+    if isinstance(value, np.generic):
+        return value.item()
     if value is None or isinstance(value, str | int | float):
         return value
     raise TypeError(f"{type(value).__name__} needs a describe() method to serve as a parameter")

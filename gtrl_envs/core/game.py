@@ -10,9 +10,10 @@ from gymnasium import spaces
 from numpy.typing import DTypeLike
 from typing_extensions import TypeVar
 
-from gtrl_envs.core.arrays import Floats, Ints
+from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import kernel
 from gtrl_envs.core.config import Config
+from gtrl_envs.core.settings import Settings, check_ranges, ranges_of
 from gtrl_envs.core.streams import Purpose, Stream
 from gtrl_envs.jit.struct import Fields, Struct
 
@@ -110,6 +111,7 @@ class World(Struct, Generic[C]):
         self.info: Struct = Fields(n_worlds, **{k: self.each((), t) for k, t in infos.items()})
         self.nature = Stream(n_worlds)
         self.chance = Stream(n_worlds)
+        self.settings = Settings(game.config, n_worlds)
         self.max_cycles = game.max_cycles
         self.n_phases = game.n_phases
         self.episode = self.each(dtype=int)  # resets so far
@@ -133,12 +135,22 @@ class World(Struct, Generic[C]):
     def seed(self, world: int, seed: int) -> None:
         self.nature.seed(world, seed, [Purpose.NATURE])
         self.chance.seed(world, seed, [Purpose.CHANCE])
+        if self.settings.varies:
+            self.settings.stream.seed(world, seed, [Purpose.SETTINGS])
+
+    def infos(self) -> dict[str, Array]:
+        """Live arrays of what all agents are told: `self.info`, and the parameters that vary."""
+        value, names = self.settings.value, self.settings.names
+        return self.info.rows() | {k: value[:, names.index(k)] for k in ranges_of(self.config)}
+
+    def reconfigured(self) -> None:
+        """`configure` has renewed the common fields. Renew per-world ones that follow from them."""
 
     def set_start(self, options: Options) -> None:
         """Check `reset`'s options and store, in common fields, the start that they ask for.
 
         It runs before the `reset` kernel whenever there are options, and again with none after
-        it. It ignores unknown keys, and raises before it changes an episode.
+        it. It raises before it changes an episode.
         """
 
     @kernel
@@ -218,9 +230,14 @@ class Game(ABC, Generic[C]):
     scripted: ClassVar[Mapping[str, Mapping[str, type[Struct]]]] = {}
     #: The entries of `World.metrics`.
     metrics: ClassVar[Metrics] = {}
+    #: The keys of `reset`'s options that `World.set_start` reads.
+    options: ClassVar[tuple[str, ...]] = ()
+    #: Parameters that `configure` refuses, beside any that would change a space or an array.
+    fixed: ClassVar[tuple[str, ...]] = ()
     render_fps: ClassVar[int] = 30
 
     def __init__(self, config: C) -> None:
+        check_ranges(config)
         self.config = config
         self.roles = {role.name: role for role in self.make_roles()}
         self.state_space = self.make_state_space()
@@ -246,6 +263,10 @@ class Game(ABC, Generic[C]):
 
     def check_seat(self, seat: Seat) -> None:
         """Raise ValueError if nobody could usefully play just these agents."""
+
+    def hides(self, role: str) -> str | None:
+        """What these parameters hide from a role, though not from a policy that reads worlds."""
+        return None
 
     def make_codec(self, seat: Seat[Any]) -> Struct | None:
         """The `Codec` through which a table sees one agent. Discrete spaces need none."""

@@ -1,6 +1,6 @@
 """Policies in compiled form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import ClassVar, Generic, cast
 
 from gymnasium import spaces
@@ -38,6 +38,8 @@ class Player(Struct, Generic[W, P]):
     budget: ClassVar[Mapping[str, int]] = {}
     #: The scripted opponent that it trains against when none is given.
     training_opponent: ClassVar[str | None] = None
+    #: The game's parameters that it solves for, which cannot change or vary while it plays.
+    depends_on: ClassVar[Collection[str]] = ()
     #: Whether the Python hooks `decide` and `review` must run around every step.
     interpreted = False
 
@@ -57,6 +59,8 @@ class Player(Struct, Generic[W, P]):
         self.stream = Stream(len(self))
         #: False if `act` needs only `self.team`, so that it can be given any observation.
         self.reads_world = True
+        #: False for a learner that works out a reward of its own, and so would not see a wrapper's.
+        self.reads_reward = True
         self.salts: Sequence[int] = (0,)
         self.setup(seat, self.parameters() if params is None else params)
 

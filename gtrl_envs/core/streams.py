@@ -23,6 +23,7 @@ class Purpose(IntEnum):
     CHANCE = 5
     PLAYER = 6
     MIXTURE = 7
+    SETTINGS = 8
 
 
 def check_seed(seed: object) -> int:

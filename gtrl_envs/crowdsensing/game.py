@@ -24,6 +24,7 @@ class Crowdsensing(Game[CrowdsensingConfig]):
     name = "crowdsensing"
     Config = CrowdsensingConfig
     control = "server"
+    options = ("costs",)
     scripted: ClassVar = {
         "server": {"fixed": Fixed, "linear_price": LinearPrice},
         "user": {"best_response": BestResponse},

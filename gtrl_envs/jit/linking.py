@@ -31,9 +31,6 @@ class _KernelLibrary(JITCodeLibrary):
                 callee.reached(found)
         return found
 
-    def _optimize_functions(self, module: ModuleRef) -> None:
-        module.data_layout = self._codegen._data_layout
-
     def _optimize_final_module(self) -> None:
         self.source = self._final_module.clone()
         for function in _defined(self._final_module):

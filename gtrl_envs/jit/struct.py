@@ -137,6 +137,11 @@ class Struct(Transient):
         """This struct's own per-world arrays."""
         return {name: vars(self)[name] for name in self._fields if name in self._per_world}
 
+    def common(self) -> dict[str, object]:
+        """Its own arrays and numbers that do not depend on the worlds, or on how many they are."""
+        own = {k: vars(self)[k] for k in self._fields if k not in {*self._per_world, "n_worlds"}}
+        return {name: value for name, value in own.items() if not isinstance(value, Struct)}
+
     def walk(self, path: str = "") -> Iterator[tuple[str, "Struct"]]:
         """This struct and those nested in it, each with its dotted path."""
         yield path, self

@@ -26,6 +26,7 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
     name = "network_dilemma"
     Config = DilemmaConfig
     control = "node_0"
+    options = ("actions",)
     scripted: ClassVar = {"node": SCRIPTED}
     metrics: ClassVar[Metrics] = {"cooperation": "mean", "payoff": "mean"}
     render_fps = 12

@@ -194,6 +194,8 @@ def drive(matches: Match, order: int, start: int, stop: int) -> int:
                 world.episode += 1
                 world.t = world.phase = 0
                 world.terminated = world.truncated = restart = False
+                if world.settings.varies:
+                    world.settings.draw()
                 world.reset()
                 if match.mixed:
                     match.draw()

@@ -229,7 +229,7 @@ class Port(Player[World, Interface]):
         n = len(self.agents)
         common = {
             key: np.broadcast_to(rows[:, None], (len(rows), n, *rows.shape[1:]))
-            for key, rows in self.seat.world.info.rows().items()
+            for key, rows in self.seat.world.infos().items()
         }
         return {**self.agent_infos(), **common}
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache, cached_property
@@ -12,8 +13,9 @@ from gymnasium.error import ResetNeeded
 
 from gtrl_envs.core.arrays import Bools
 from gtrl_envs.core.config import count
-from gtrl_envs.core.game import Options
+from gtrl_envs.core.game import Options, World
 from gtrl_envs.core.streams import check_seed, derive_seeds
+from gtrl_envs.errors import unknown
 from gtrl_envs.jit import background
 from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.jit.struct import Transient, across, check_size
@@ -47,7 +49,7 @@ class Simulation(Transient):
         *,
         training: bool = False,
     ) -> None:
-        self.lineup, game = lineup, lineup.game
+        self.lineup, self.interface, game = lineup, interface, lineup.game
         self.n_worlds = n_worlds = count("num_envs", n_worlds, MAX_WORLDS)
         self.threads = min(count("threads", threads, MAX_THREADS), n_worlds)
         if n_worlds > 1:
@@ -105,6 +107,11 @@ class Simulation(Transient):
         """Start new episodes, in all worlds or in those of `mask`."""
         if options is not None and not isinstance(options, Mapping):
             raise TypeError(f"options must be a dict, got {options!r}")
+        game = self.lineup.game
+        # Unknown options must not raise: PettingZoo's own tests pass one, called "options".
+        if game.options or type(self.world).set_start is World.set_start:
+            for key in (options or {}).keys() - {*game.options, "options", "reset_mask"}:
+                warnings.warn(str(unknown("option for reset", key, game.options)), stacklevel=3)
         if mask is not None and not self.started and not mask.all():
             raise ResetNeeded("reset all worlds once before resetting some of them")
         try:
@@ -132,6 +139,15 @@ class Simulation(Transient):
             return self._drive(STEP)
         self._drive(CHECK)  # before a Python opponent is asked, as that could change it
         return self._play(STEP, ~self.over)
+
+    def start_from(self, options: Options) -> None:
+        """Have `run` begin every episode as `reset` would with these options."""
+        game = self.lineup.game
+        for key in options.keys() - set(game.options) if game.options else ():
+            raise unknown("option for reset", key, game.options)
+        if options and type(self.world).set_start is World.set_start:
+            raise ValueError(f"{game.name} takes no options for reset, got {list(options)}")
+        self.world.set_start(options)
 
     def run(self, rounds: int = FOREVER, episodes: int = FOREVER) -> None:
         """With nobody exposed, play each seeded world until its totals reach either figure."""

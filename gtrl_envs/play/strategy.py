@@ -1,6 +1,6 @@
 """Built-in policies by name, apart from any world."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -11,6 +11,7 @@ from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Game, Seat
 from gtrl_envs.core.player import Memory, Player, Random
+from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.errors import unknown
 from gtrl_envs.jit.struct import PerWorld, check_size
@@ -99,6 +100,7 @@ class Strategy:
             raise ValueError(message)
         if self.shape and self.shape != (shape := self.kind.shape(seat, self.params)):
             raise ValueError(f"{self.name} was made for {self.shape}, but this game has {shape}")
+        check_independent(self, ranges_of(seat.world.config), "cannot vary")
         memory = self.memory
         shareable = not self.online and len(memory) in (1, seat.n_worlds)
         if not memory.rows() or not (training or shareable):
@@ -106,3 +108,9 @@ class Strategy:
         player = self.kind(seat, self.params, memory, training or self.online)
         player.salts = self.seeds
         return player
+
+
+def check_independent(policy: object, parameters: Iterable[str], verdict: str) -> None:
+    for name in parameters:
+        if isinstance(policy, Strategy) and name in policy.kind.depends_on:
+            raise ValueError(f"{name} {verdict} while {policy.name} plays, as it was solved for it")

@@ -27,6 +27,7 @@ class Pursuit(Game[PursuitConfig]):
     name = "pursuit"
     Config = PursuitConfig
     control = "pursuer"
+    options = ("positions",)
     render_fps = 20
     scripted: ClassVar = {
         "pursuer": {"random": Wander, "greedy": Greedy, "som": Som, "mixed": Mixed},

@@ -22,6 +22,7 @@ class SliceHandover(Game[SliceHandoverConfig]):
     name = "slice_handover"
     Config = SliceHandoverConfig
     control = "user"
+    options = ("links", "background")
     scripted: ClassVar = {
         "user": {"fixed": Fixed, "rss": Rss, "bw": Bandwidth, "saw": Saw, "lazy_saw": LazySaw}
     }

@@ -1,24 +1,23 @@
 """What all views share: construction, rendering and the state."""
 
-import copy
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
 from gtrl_envs.core.arrays import Array, Ints
-from gtrl_envs.core.config import MAX_CYCLES, count
 from gtrl_envs.core.game import Game
 from gtrl_envs.core.streams import check_seed
 from gtrl_envs.errors import unknown
 from gtrl_envs.jit.struct import Transient
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.port import Interface, Port, states
+from gtrl_envs.play.reconfiguring import reconfigure
 from gtrl_envs.play.simulation import Simulation
 from gtrl_envs.registry import GameLike, game_class, make_game
 
@@ -27,13 +26,26 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["human", "rgb_array"]
 EPISODE_OVER = "the episode is over: call reset() before step()"
+#: Parameters of these names are reached only through `configure` and `game.config`.
+_OWN_ATTRIBUTES = {"agents", "infos", "interface", "num_envs", "rewards", "roles", "simulation"}
 
 
 @cache
 def _keep_freed_memory() -> None:
     """Freeing one large, untouched block makes glibc keep freed memory for reuse. Otherwise each
-    step's fresh arrays fault their pages in anew, which can double a large batch's time."""
+    step's fresh arrays fault their pages in anew, and 1,024 dilemmas take four times as long."""
     np.empty(31 * 2**20, np.uint8)
+
+
+def _attribute(name: str, read: Callable[["View"], object]) -> property:
+    """Assigning it calls `configure`. A `__setattr__` would slow down every step."""
+    return property(read, lambda view, value: view.configure(**{name: value}))
+
+
+def _expose_parameters(game: Game) -> None:
+    for name in game.Config.parameters():
+        if not hasattr(View, name) and name not in _OWN_ATTRIBUTES:
+            setattr(View, name, _attribute(name, attrgetter(f"game.config.{name}")))
 
 
 class View(Transient):
@@ -52,6 +64,13 @@ class View(Transient):
     central = False
     #: Whether it exposes only one role, unless `control` names another.
     one_role = False
+
+    max_cycles = _attribute("max_cycles", attrgetter("game.max_cycles"))
+    control = _attribute("control", attrgetter("_control"))
+    opponent = _attribute("opponent", attrgetter("simulation.lineup.opponent"))
+    threads = _attribute("threads", attrgetter("simulation.threads"))
+    tabular = _attribute("tabular", attrgetter("interface.tabular"))
+    flat_actions = _attribute("flat_actions", attrgetter("interface.flat_actions"))
 
     def __init__(
         self,
@@ -74,7 +93,7 @@ class View(Transient):
             self._check_keywords(lineup, parameters)
             lineup = Lineup.of(make_game(lineup, **parameters), control, opponent, self.one_role)
         self.simulation = Simulation(lineup, num_envs, threads, self.interface)
-        self.control, self.opponent, self.tabular = control, opponent, self.interface.tabular
+        self._control = control
         self.render_mode: str | None = render_mode
         self.state_space = self.game.state_space
         self.metadata = {
@@ -82,6 +101,7 @@ class View(Transient):
             "render_modes": list(RENDER_MODES),
             "render_fps": self.game.render_fps,
         }
+        _expose_parameters(self.game)
         _keep_freed_memory()
 
     @property
@@ -99,8 +119,11 @@ class View(Transient):
             with closing(self):
                 yield self.simulation
         finally:
+            config = self.game.config  # which a wrapper may have changed
             vars(self).clear()
             vars(self).update(own)
+            before, after = self.game.config.describe(), config.describe()
+            self.configure(**{k: getattr(config, k) for k in after if after[k] != before[k]})
 
     def _check_keywords(self, game: GameLike, parameters: Mapping[str, object]) -> None:
         """A slip may be meant for the view as well as for the game."""
@@ -109,18 +132,23 @@ class View(Transient):
             views = [cls for cls in type(self).__mro__ if issubclass(cls, View)]
             own = [p for cls in views for p in inspect.signature(cls).parameters.values()]
             keywords = [p.name for p in own if p.default is not p.empty]
+            if name in keywords and "simulation" in vars(self):
+                raise ValueError(f"{name} cannot change; make a new environment")
             raise unknown("parameter", name, [*config.parameters(), "preset", *keywords])
 
-    @property
-    def max_cycles(self) -> int:
-        return self.simulation.world.max_cycles
+    def configure(self, **parameters: object) -> None:
+        """Change the game's parameters, from the next step. Assigning one does the same.
 
-    @max_cycles.setter
-    def max_cycles(self, value: int) -> None:
-        self.simulation.world.max_cycles = count("max_cycles", value, MAX_CYCLES)
-        game = self.simulation.world.game = copy.copy(self.game)  # others may share it
-        game.config = self.simulation.world.config = game.config.replace(max_cycles=value)
-        self.simulation.lineup = replace(self.simulation.lineup, game=game)
+        What cannot change in a running game is refused by name, and then nothing changes.
+        """
+        self._check_keywords(self.game, parameters)
+        reconfigure(self.simulation, parameters)
+        if "_screen" in vars(self):
+            self._screen.game, self._screen.renderers = self.game, {}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        _expose_parameters(self.game)
 
     def _require_start(self, call: str) -> None:
         if not self.simulation.started:
@@ -170,7 +198,7 @@ class CentralView(View):
             key: rows[:, 0] if rows.shape[1] == 1 else rows
             for key, rows in self.port.agent_infos().items()
         }
-        return own | self.simulation.world.info.rows()
+        return own | self.simulation.world.infos()
 
 
 def consecutive_seeds(seed: Any, n: int) -> list[int | None] | None:

@@ -49,9 +49,9 @@ class FromGymnasium:
                 )
         return [self.reward] * len(self.names)
 
-    def reset(self, seed: int | None) -> tuple[ByName, ByName]:
+    def reset(self, **arguments: object) -> tuple[ByName, ByName]:
         self.agents = self.names
-        return self._split(*self.env.reset(seed=seed))
+        return self._split(*self.env.reset(**arguments))
 
     def step(self, actions: ByName) -> tuple[ByName, ...]:
         together = self.port is not None and self.port.joint
@@ -76,8 +76,8 @@ class FromAEC:
     def _observations(self) -> ByName:
         return {name: self.env.observe(name) for name in self.env.agents}
 
-    def reset(self, seed: int | None) -> tuple[ByName, ByName]:
-        self.env.reset(seed=seed)
+    def reset(self, **arguments: object) -> tuple[ByName, ByName]:
+        self.env.reset(**arguments)
         self.agents = self.env.agents
         return self._observations(), self.env.infos
 

@@ -58,6 +58,7 @@ class StepwiseLoop:
 
     def __init__(self, environment: Environment, lineup: Lineup, *, training: bool) -> None:
         self.env, self.view, game = environment.wrapped, environment.view, lineup.game
+        self.options = environment.options and dict(environment.options)
         self.rounds, self.episodes = np.zeros((2, 1), np.int64)
         self.proxies: dict[Proxy, list[Name]] = {}
         first, exposed = lineup.controlled[0], environment.lineup.controlled
@@ -168,7 +169,7 @@ class StepwiseLoop:
 
     def _phases(self, env: AnyEnv, seed: int | None) -> Rounds:
         """An episode of an environment in the parallel API."""
-        obs, infos = env.reset(seed=seed)
+        obs, infos = env.reset(seed=seed, options=self.options)
         owed: ByName = {}
         while env.agents:
             round_before = self._t[0]
@@ -182,7 +183,7 @@ class StepwiseLoop:
 
     def _turns(self, env: AnyEnv, seed: int | None) -> Rounds:
         """An episode of a foreign AEC environment. A round is one agent's turn."""
-        env.reset(seed=seed)
+        env.reset(seed=seed, options=self.options)
         earned, played = 0.0, False
         for name in env.agent_iter():
             obs, reward, terminated, truncated, info = ({name: each} for each in env.last())

@@ -6,6 +6,7 @@ import numpy as np
 
 from gtrl_baselines.reference import Reference, Trial
 from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.game import Options
 from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.game import Crowdsensing
 from gtrl_envs.crowdsensing.opponents import BestResponse
@@ -19,14 +20,14 @@ def reference(trial: Trial[Crowdsensing]) -> Reference:
     return _for_server(trial) if trial.role == "server" else _for_users(trial)
 
 
-def best_values(game: Crowdsensing, seeds: list[int]) -> Floats:
+def best_values(game: Crowdsensing, seeds: list[int], options: Options | None = None) -> Floats:
     """max J in each round of these episodes, or in their first if the pool never changes."""
     # Nobody's play affects the pool.
     simulation = Simulation(Lineup.of(game).played_by([Strategy.named("fixed", game, "server")]))
     world = cast(Market, simulation.world)
     values = np.empty((len(seeds), _n_solves(game)))
     for episode, seed in enumerate(seeds):
-        simulation.reset([seed])
+        simulation.reset([seed], options)
         for t in range(values.shape[1]):
             values[episode, t] = solver.solve(world.pool.pick(0)).value
             simulation.step()
@@ -52,7 +53,7 @@ def _for_server(trial: Trial[Crowdsensing]) -> Reference:
         return Reference(
             notes=[f"No regret: {n_solves:,} solves would take over a minute; use {remedy}."]
         )
-    best = best_values(game, trial.seeds)
+    best = best_values(game, trial.seeds, trial.options)
     metrics = {
         "optimum": best.mean(axis=1),
         "regret": _gap(best.mean(axis=1), trial.episodes["value"]),
