@@ -36,6 +36,11 @@ class Offers(Moves):
         n_candidates = config.candidates.shape[1]
         units = min(float(config.capacity.max()) / rate_unit, float(MAX_STATES))
         levels = math.floor(units + NUDGE) + 1
+        if levels == 1:
+            raise ValueError(
+                f"rate_unit={rate_unit:g} exceeds every capacity, so a table would see no offers; "
+                "give `q_learning` a smaller one, or state the capacities in smaller units"
+            )
         digits = [n_candidates] + [levels] * n_candidates
         super().__init__(
             seat, check_count(f"states at rate_unit={rate_unit:g}", digits, MAX_STATES)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Array, Bools, Floats, Ints
 from gtrl_envs.core.config import Config, Reader, choice, custom, max_cycles, real, whole, within
+from gtrl_envs.core.settings import Ranges, varying
 
 REWARD_MODES = ("team", "own", "difference")
 MAX_STATIONS = 100_000
@@ -100,6 +101,17 @@ class SliceHandoverConfig(Config):
         "team", REWARD_MODES, "What a user is paid. The paper has only `team`.", "added"
     )
     max_cycles: int = max_cycles(100, "reconstructed")
+    vary: Ranges | None = varying("handover_cost")
+
+    def unused(self) -> Mapping[str, str]:
+        reasons = {}
+        if not self.max_background:
+            reasons |= dict.fromkeys(("arrival_rate", "departure_rate"), "with max_background=0")
+        if self.n_users == 1:
+            reasons["reward_mode"] = "with one user, whose reward is the team's"
+        if self.deployed.sum(axis=1).max() == 1:
+            reasons["handover_cost"] = "where no user has a second link"
+        return reasons
 
     def check(self) -> None:
         for name, sizes in {

@@ -23,6 +23,8 @@ class SliceHandover(Game[SliceHandoverConfig]):
     Config = SliceHandoverConfig
     control = "user"
     options = ("links", "background")
+    # They lay out the network that users are attached to, or scale what is observed of it.
+    fixed = ("n_stations", "n_slices", "n_users", "radio", "core", "coverage", "max_background")
     scripted: ClassVar = {
         "user": {"fixed": Fixed, "rss": Rss, "bw": Bandwidth, "saw": Saw, "lazy_saw": LazySaw}
     }
@@ -55,8 +57,9 @@ class SliceHandover(Game[SliceHandoverConfig]):
     def make_codec(self, seat: Seat[Network]) -> Offers:
         return Offers(seat)
 
-    def make_joint_codec(self, seat: Seat[Network]) -> Central:
-        return Central(seat)
+    def make_joint_codec(self, seat: Seat[Network]) -> Central | None:
+        """A controller of only some users sees their observations, and not the state."""
+        return Central(seat) if len(seat.agents) == self.config.n_users else None
 
     def make_renderer(self) -> "Renderer[Network]":
         from gtrl_envs.slice_handover.render import NetworkRenderer

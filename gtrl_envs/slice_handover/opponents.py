@@ -23,6 +23,9 @@ def best_offer(team: Team, k: int, first: int, stop: int) -> int:
 class Fixed(Player[Network]):
     """Never hand over."""
 
+    def setup(self, seat: Seat[Network], params: Config) -> None:
+        self.reads_world = False
+
     @kernel
     def act(self, world: Network) -> None:
         for k in self.agents:
@@ -48,16 +51,14 @@ class Saw(Player[Network, P]):
     """Simple additive weighting: take the best offer, net of the handover cost."""
 
     def setup(self, seat: Seat[Network], params: P) -> None:
-        config = seat.world.config
-        self.cost = config.handover_cost / float(config.capacity.max())
-        self.alertness = 1.0
+        self.heeds_cost, self.alertness, self.reads_world = True, 1.0, False
 
     @kernel
     def act(self, world: Network) -> None:
-        team = self.team
+        team, cost = self.team, self.heeds_cost * world.handover_cost() / world.top_capacity
         for k in self.agents:
             current, best = current_of(team, k), best_offer(team, k, 0, world.n_candidates)
-            pays = offer_of(team, k, best) * (1 - TIE) - self.cost > offer_of(team, k, current)
+            pays = offer_of(team, k, best) * (1 - TIE) - cost > offer_of(team, k, current)
             team.action[k, 0] = best if pays and self.stream.uniform() < self.alertness else current
 
 
@@ -65,7 +66,8 @@ class Bandwidth(Saw):
     """Take the best offer, whatever the handover costs."""
 
     def setup(self, seat: Seat[Network], params: Config) -> None:
-        self.cost, self.alertness = 0.0, 1.0
+        super().setup(seat, params)
+        self.heeds_cost = False
 
 
 class LazySawParams(Config):

@@ -11,6 +11,8 @@ from gtrl_envs.slice_handover.config import REWARD_MODES, SliceHandoverConfig
 from gtrl_envs.slice_handover.traffic import Traffic
 
 TEAM, OWN, DIFFERENCE = range(3)
+#: Its place in `settings.value`.
+HANDOVER_COST = 0
 #: Mean signal strength of any station but the user's home, whose own is 0 dB.
 NEIGHBOUR_DB = -6.0
 #: Marks a start that `reset` was not given.
@@ -73,7 +75,7 @@ class Network(World[SliceHandoverConfig]):
         self.user.mask[:] = config.deployed
         self.capacity, self.candidates = config.capacity, config.candidates
         self.top_capacity = config.capacity.max()
-        self.handover_cost = config.handover_cost
+        self.digest = hash(config)  # lets a solver notice `configure`
         self.reward_mode = REWARD_MODES.index(config.reward_mode)
         self.max_background = config.max_background
         self.first_flows = traffic.stationary.cumsum(axis=-1)  # (stations, b)
@@ -102,6 +104,10 @@ class Network(World[SliceHandoverConfig]):
                 raise ValueError(f"links gives user_{k} link {links[k]:.0f}; it can use {usable}")
             current = matches.argmax(axis=1)
         self.start_current, self.start_background = current, background
+
+    @inlined
+    def handover_cost(self) -> float:
+        return float(self.settings.value[HANDOVER_COST])
 
     @inlined
     def link(self, k: int) -> int:
@@ -168,14 +174,14 @@ class Network(World[SliceHandoverConfig]):
 
     @inlined
     def pay(self) -> None:
-        user, throughput = self.user, 0.0
+        user, throughput, price = self.user, 0.0, self.handover_cost()
         for k in range(self.n_users):
             rate = user.info.rate[k] = self.share(self.link(k), False)
             throughput += rate
         self.info.throughput = throughput
-        self.info.team_reward = throughput - self.handover_cost * self.handovers
+        self.info.team_reward = throughput - price * self.handovers
         for k in range(self.n_users):
-            link, cost = self.link(k), self.handover_cost * user.info.handover[k]
+            link, cost = self.link(k), price * user.info.handover[k]
             if self.reward_mode == TEAM:
                 user.reward[k] = self.info.team_reward
             elif self.reward_mode == OWN:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 from scipy.optimize import linear_sum_assignment
+from slice_handover.helpers import in_effect
 
 import gtrl_agents
 import gtrl_envs
@@ -31,7 +32,7 @@ def random_parameters(seed, n_stations, n_users, max_background):
     radio = rng.choice([0, 4, 6, 12, rng.uniform(1, 12)], (n_stations, 2))
     radio[np.arange(n_stations), rng.integers(2, size=n_stations)] = 8
     reach = rng.integers(1, 3)
-    return {
+    parameters = {
         "n_stations": n_stations,
         "n_users": n_users,
         "radio": radio,
@@ -41,6 +42,7 @@ def random_parameters(seed, n_stations, n_users, max_background):
         "max_background": max_background,
         "handover_cost": rng.choice([0, 1, 2, rng.uniform(0, 6)]),
     }
+    return in_effect(parameters)
 
 
 def attachments(config):

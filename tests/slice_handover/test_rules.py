@@ -8,6 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 from scipy import stats
+from slice_handover.helpers import in_effect
 from support import check_episode, draw_all, rollout
 
 import gtrl_agents
@@ -228,7 +229,7 @@ def any_game(draw):
     }
     sizes = {"n_stations": m, "n_slices": n, "n_users": k}
     try:
-        return gtrl_envs.make_game(ID, **sizes, **draw(st.fixed_dictionaries(parameters)))
+        return gtrl_envs.make_game(ID, **in_effect(sizes | draw(st.fixed_dictionaries(parameters))))
     except ValueError as error:
         assume("radio is 0" not in str(error))
         raise

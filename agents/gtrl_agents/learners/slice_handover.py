@@ -7,7 +7,7 @@ from gtrl_agents.learners.tabular import QLearning, TabularParams
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.config import real
 from gtrl_envs.core.game import Seat
-from gtrl_envs.slice_handover.codecs import RATE_UNIT, Offers
+from gtrl_envs.slice_handover.codecs import RATE_UNIT, Central, Offers
 from gtrl_envs.slice_handover.rules import Network
 
 COMMON: Mapping[str, object] = {"alpha": 0.2, "gamma": 0.9, "epsilon": 0.1, "tie_break": "keep"}
@@ -43,12 +43,28 @@ class OptimisticQ(DistributedQ):
     defaults: ClassVar[Mapping[str, object]] = {**COMMON, "alpha_down": 0.0}
 
 
-class JointQ(QLearning[Network]):
+class JointParams(TabularParams):
+    def unused(self) -> Mapping[str, str]:
+        return {**super().unused(), "shared_table": "for joint_q, which has one table"}
+
+
+class JointQ(QLearning[Network, JointParams]):
     """One Q-learner over global states and joint actions."""
 
+    Params = JointParams
     defaults = COMMON
     budget = DistributedQ.budget
     joint = True
+
+    @classmethod
+    def make_codec(cls, seat: Seat[Network], params: JointParams) -> Codec[Network]:
+        return Central(seat)
+
+    @classmethod
+    def shape(cls, seat: Seat[Network], params: JointParams) -> dict[str, object]:
+        """One group's joint actions mean nothing to another of the same size."""
+        some = 1 < len(seat.agents) < seat.role.count
+        return super().shape(seat, params) | ({"users": seat.agents.tolist()} if some else {})
 
 
 POLICIES = {

@@ -38,7 +38,7 @@ class Assignment(Player[Network, AssignmentParams]):
     def setup(self, seat: Seat[Network], params: AssignmentParams) -> None:
         config = seat.world.config
         n_links = len(config.capacity)
-        self.cost = config.handover_cost * (not params.ignore_cost) + TIE * config.capacity.max()
+        self.heeds_cost = not params.ignore_cost
         # Link l is in the reach of covered[first_covered[l] : first_covered[l + 1]].
         order = np.argsort(config.candidates, axis=None, stable=True)
         self.covered = order // config.candidates.shape[1]
@@ -71,7 +71,8 @@ class Assignment(Player[Network, AssignmentParams]):
 
     @inlined
     def outlay(self, world: Network, k: int, candidate: int) -> float:
-        fee = self.cost * (candidate != world.current[k])
+        cost = self.heeds_cost * world.handover_cost() + TIE * world.top_capacity
+        fee = cost * (candidate != world.current[k])
         return float(fee + self.price[world.candidates[k, candidate]])
 
     @kernel

@@ -9,6 +9,7 @@ into (b, a), and the users' passes turn it back.
 """
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -73,9 +74,12 @@ def refusal(config: SliceHandoverConfig, gamma: float = 1.0) -> str | None:
 
 def solve(config: SliceHandoverConfig, gamma: float = 1.0) -> Plan:
     """The best plan for an episode or, with γ < 1, the best stationary one for an endless game."""
+    if config.vary:
+        raise ValueError("the optimum is for parameters that do not vary; leave out `vary`")
+    gamma = OptimalParams(gamma=gamma).gamma
     if (reason := refusal(config, gamma)) is not None:
         raise ValueError(f"{reason}; the policy `assignment` works at any size")
-    return _solve(config.replace(reward_mode="team", rss_noise_db=0), float(gamma))
+    return _solve(replace(config, reward_mode="team", rss_noise_db=0), gamma)
 
 
 @lru_cache(maxsize=4)
@@ -162,23 +166,23 @@ class Optimal(Player[Network, OptimalParams]):
     """The exact optimum of the team reward, by dynamic programming over the global state."""
 
     Params = OptimalParams
+    depends_on = ("arrival_rate", "departure_rate", "handover_cost")
 
     def setup(self, seat: Seat[Network], params: OptimalParams) -> None:
-        self.gamma, self.planned_cycles = params.gamma, 0
+        self.gamma = params.gamma
         self.prepare()
         self.numbering = Numbering(seat.world.config)
 
     def prepare(self) -> None:
-        """Plan, and plan again whenever the environment's `max_cycles` is assigned."""
+        """Plan for the game as it stands. Under `agent.act`, it may have been configured since."""
         world = self.seat.world
-        if world.max_cycles != self.planned_cycles:
-            plan = solve(world.config.replace(max_cycles=world.max_cycles), self.gamma)
-            self.keys, self.moves, self.horizon = plan.keys, plan.moves, plan.horizon
-            self.planned_cycles = world.max_cycles
+        plan = solve(world.config, self.gamma)
+        self.keys, self.moves, self.horizon = plan.keys, plan.moves, plan.horizon
+        self.planned_for = world.digest
 
     @kernel
     def ready(self, world: Network) -> bool:
-        return bool(world.max_cycles == self.planned_cycles)
+        return bool(world.digest == self.planned_for)
 
     @kernel
     def act(self, world: Network) -> None:
