@@ -46,8 +46,8 @@ def background_cooperation(game: NetworkDilemma, cooperation: float, node: int =
 def long_run_reward(game: NetworkDilemma, cooperation: float, node: int = 0) -> float:
     """The reward a round of that node, in the long run. It needs θ = 1, which makes it linear."""
     config, network = game.config, game.network
-    if config.theta != 1:
-        raise ValueError(f"the exact long-run reward needs theta=1, got {config.theta:g}")
+    if config.exponent != 1:
+        raise ValueError(f"the exact long-run reward needs theta=1, got {config.exponent:g}")
     chances = background_cooperation(game, cooperation, node)
     partners = chances[network.neighbours[network.offsets[node] : network.offsets[node + 1]]]
     matrix, own = np.reshape(config.matrix, (2, 2)), np.array([cooperation, 1 - cooperation])
@@ -64,7 +64,7 @@ def social_optimum(game: NetworkDilemma) -> float:
     inequality nothing beats everyone taking that action.
     """
     reward, sucker, temptation, punishment = matrix = game.config.matrix
-    best, theta = max(reward, punishment), game.config.theta
+    best, theta = max(reward, punishment), game.config.exponent
     if np.ptp(game.degree):
         raise ValueError("the best joint action is known only where all nodes have one degree")
     if sucker + temptation > 2 * best:

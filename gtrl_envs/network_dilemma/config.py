@@ -2,25 +2,38 @@
 
 import math
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gtrl_envs.core.config import Config, custom, flag, max_cycles, real, whole, within
+from gtrl_envs.core.config import (
+    Config,
+    between,
+    checked,
+    custom,
+    flag,
+    max_cycles,
+    real,
+    whole,
+    within,
+)
 from gtrl_envs.errors import unknown
 from gtrl_envs.network_dilemma.files import read_network
-from gtrl_envs.network_dilemma.generators import LATTICES, NAMES
-from gtrl_envs.network_dilemma.network import MAX_EDGES, MAX_NODES, Network
+from gtrl_envs.network_dilemma.generators import LATTICES, NAMES, RANDOM
+from gtrl_envs.network_dilemma.network import MAX_EDGES, MAX_NODES, Columns, Network
 
 Payoffs = tuple[float, float, float, float]
+MAX_B = 2.0
+NETWORKS = f"one of {', '.join(NAMES)}, a NetworkX graph or a file"
 
 
-def _network(value: Any) -> str | Network:
+def _network(value: Any) -> str | Path | Network:
     if isinstance(value, Network) or (isinstance(value, str) and value in NAMES):
         return value
     if isinstance(value, str) and value.isalnum() and not Path(value).exists():
         raise unknown("network", value, NAMES)
     if isinstance(value, str | os.PathLike):
-        return read_network(Path(value).expanduser())
+        return Path(value).expanduser()  # read once `columns` is known
     if not hasattr(value, "is_directed"):
         raise TypeError
     import networkx as nx
@@ -28,6 +41,13 @@ def _network(value: Any) -> str | Network:
     if not isinstance(value, nx.Graph):
         raise TypeError
     return Network.from_networkx(value)
+
+
+def _columns(value: Any) -> Columns:
+    if isinstance(value, str) or len(value) not in (2, 3) or len(set(value)) < len(value):
+        raise ValueError
+    named = all(isinstance(column, str) for column in value)
+    return tuple(value if named else map(between(0, 10**6), value))
 
 
 def _payoffs(value: Any) -> Payoffs:
@@ -46,13 +66,25 @@ class DilemmaConfig(Config):
         "Any symmetric 2×2 game, in place of (1, 0, b, 0).",
         "added",
     )
-    theta: float = real(0.5, "(0, 1]", "Exponent θ that turns mean payoff into reward.", "paper")
+    theta: float | None = real(
+        None,
+        "(0, 1]",
+        "Exponent θ that turns mean payoff into reward: 0.5 with `b`, else 1.",
+        "paper",
+    )
     network: str | Network = custom(
         "lattice",
-        f"one of {', '.join(NAMES)}, a NetworkX graph or a file",
+        NETWORKS,
         _network,
         "Who plays whom. A graph or a file also fixes the number of nodes.",
         "paper",
+    )
+    columns: Columns | None = custom(
+        None,
+        "two or three different columns, all by name or all by number from 0",
+        _columns,
+        "Of an edge list: the two ends, and then any column in which 0 means no edge.",
+        "added",
     )
     n_nodes: int = whole(
         100, 9, MAX_NODES, "Nodes of a named network; a square for lattices.", "reconstructed"
@@ -76,8 +108,39 @@ class DilemmaConfig(Config):
         """(R, S, T, P): the pay for C against C, C against D, D against C and D against D."""
         return self.payoffs or (1.0, 0.0, self.b, 0.0)
 
+    @property
+    def exponent(self) -> float:
+        """θ. Unless it is given, only the paper's own payoffs are paid as square roots."""
+        return self.theta or (1.0 if self.payoffs else 0.5)
+
+    def describe(self) -> dict[str, Any]:
+        """`columns` is left blank, as the network's digest says what was read."""
+        return super().describe() | {"theta": self.exponent, "columns": None}
+
+    def unused(self) -> Mapping[str, str]:
+        name = self.network if isinstance(self.network, str) else None
+        unused = {}
+        if self.payoffs:
+            unused["b"] = "beside payoffs, whose third entry is the temptation"
+        if name is None:
+            unused |= dict.fromkeys(["n_nodes", "mean_degree"], "beside a graph or a file")
+        elif name in LATTICES:
+            unused["mean_degree"] = "on a lattice: 'lattice' has 4 neighbours, and 'moore' 8"
+        if name != "ws":
+            unused["rewire"] = "unless network='ws'"
+        if name not in RANDOM or (name == "ws" and not self.rewire):
+            unused["graph_seed"] = f"unless the network is drawn at random: {', '.join(RANDOM)}"
+        if not (isinstance(self.network, Network) and self.network.columns == self.columns):
+            unused["columns"] = "unless network is the path of an edge list"
+        return unused
+
     def check(self) -> None:
-        n, degree = self.n_nodes, self.mean_degree
+        n, degree, given = self.n_nodes, self.mean_degree, vars(self)["network"]
+        if isinstance(given, Path):
+            read = checked(
+                "network", str(given), NETWORKS, lambda _: read_network(given, self.columns)
+            )
+            object.__setattr__(self, "network", read)
         if isinstance(self.network, Network):
             return
         if self.network in LATTICES:

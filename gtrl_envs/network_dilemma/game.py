@@ -11,7 +11,7 @@ from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.game import Game, Metrics, Role, Seat
 from gtrl_envs.jit.struct import Transient
 from gtrl_envs.network_dilemma.codecs import Recall
-from gtrl_envs.network_dilemma.config import DilemmaConfig
+from gtrl_envs.network_dilemma.config import MAX_B, DilemmaConfig
 from gtrl_envs.network_dilemma.generators import generate
 from gtrl_envs.network_dilemma.opponents import SCRIPTED
 from gtrl_envs.network_dilemma.rules import Outcomes, Population
@@ -27,6 +27,7 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
     Config = DilemmaConfig
     control = "node_0"
     options = ("actions",)
+    fixed = ("network", "n_nodes", "mean_degree", "rewire", "graph_seed", "self_interaction")
     scripted: ClassVar = {"node": SCRIPTED}
     metrics: ClassVar[Metrics] = {"cooperation": "mean", "payoff": "mean"}
     render_fps = 12
@@ -62,8 +63,10 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
         return [node]
 
     def make_state_space(self) -> spaces.Box:
-        n, payoff = self.network.n_nodes, self.outcomes.payoff
-        low, high = [0.0, min(payoff.min(), 0.0)], [1.0, max(payoff.max(), 1.0)]
+        """Wide enough for `configure` to set any `b`, or other `payoffs` from −2 to 2."""
+        n, payoffs = self.network.n_nodes, self.config.payoffs
+        most = self.degree.max() * max(MAX_B, *map(abs, self.config.matrix))
+        low, high = [0.0, -most if payoffs else 0.0], [1.0, most]
         return spaces.Box(np.repeat(low, n), np.repeat(high, n), dtype=np.float64)
 
     def make_world(self, n_worlds: int) -> Population:

@@ -11,7 +11,8 @@ from gtrl_envs.network_dilemma.network import Network
 
 #: Half of a cell's neighbours, as steps down and across. The other half reach the cell.
 LATTICES = {"lattice": [(0, 1), (1, 0)], "moore": [(0, 1), (1, 0), (1, 1), (1, -1)]}
-NAMES = ("ba", "er", "ws", *LATTICES, "ring")
+RANDOM = ("ba", "er", "ws")
+NAMES = (*RANDOM, *LATTICES, "ring")
 
 
 def generate(name: str, n: int, mean_degree: int, rewire: float, seed: int) -> Network:

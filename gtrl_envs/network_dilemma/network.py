@@ -12,6 +12,9 @@ from gtrl_envs.core.arrays import Array, Ints
 
 MAX_NODES = 5_000_000
 MAX_EDGES = 20_000_000
+ONE_WAY = "the network looks directed, and is read as undirected: both ends of an edge play"
+#: Of an edge list, by name or number: the two ends, and perhaps one in which 0 means no edge.
+Columns = tuple[int, ...] | tuple[str, ...]
 
 
 class NetworkWarning(UserWarning):
@@ -40,6 +43,9 @@ def distinct_arcs(arcs: Ints, n_nodes: int) -> Ints:
 class Network:
     """Node `i` is called `labels[i]`, and is joined to `neighbours[offsets[i]:offsets[i + 1]]`."""
 
+    #: Those that it was read from, if a user chose them.
+    columns: Columns | None = None
+
     def __init__(self, labels: Sequence[Hashable], edges: Ints) -> None:
         """`edges` is `(m, 2)` node numbers. A pair is one edge, however often it is listed."""
         self.labels = labels
@@ -59,6 +65,15 @@ class Network:
         # Unsigned indices spare the kernels a test for negative ones.
         self.offsets: Array = np.append(0, self.degree.cumsum()).astype(np.uint32)
         self.neighbours: Array = heads.astype(np.uint32)
+
+    @classmethod
+    def from_arcs(cls, labels: Sequence[Hashable], arcs: Ints, *, directed: bool) -> "Network":
+        """Warns of arcs with none back, if the file calls them `directed` or others have one."""
+        network = cls(labels, arcs)
+        n_arcs = len(distinct_arcs(arcs[arcs[:, 0] != arcs[:, 1]], len(labels)))
+        if n_arcs < 2 * network.n_edges and (directed or n_arcs > network.n_edges):
+            warn(ONE_WAY)
+        return network
 
     @classmethod
     def from_networkx(cls, graph: Any) -> "Network":

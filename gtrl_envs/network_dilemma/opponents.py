@@ -1,6 +1,7 @@
 """Scripted nodes: fixed strategies, conditional cooperators and three rules of imitation."""
 
 import math
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -55,6 +56,10 @@ class Conditional(Player[Population]):
 class ImitationParams(Config):
     mutation: float = real(0.0, "[0, 1]", "Chance that a node tosses a coin instead.")
     asynchronous: bool = flag(False, "Revise random nodes one by one, as many times as nodes.")
+
+    def unused(self) -> Mapping[str, str]:
+        own = self.parameters().keys() - ImitationParams.parameters().keys()
+        return dict.fromkeys(own, "at mutation=1") if self.mutation == 1 else {}
 
 
 class FermiParams(ImitationParams):
@@ -161,6 +166,7 @@ class ImitateFermi(Imitator[FermiParams]):
     """Copy a random neighbour with a chance that is a logistic function of its lead."""
 
     Params = FermiParams
+    defaults: ClassVar[Mapping[str, object]] = {"asynchronous": True}
 
     def setup(self, seat: Seat[Population], params: FermiParams) -> None:
         super().setup(seat, params)

@@ -35,7 +35,7 @@ class Outcomes(NamedTuple):
         c = np.arange(len(k))[:, None] - np.repeat(starts, degrees + 1)[:, None]
         against_cooperator, against_defector = np.reshape(config.matrix, (2, 2)).T
         payoff = c * against_cooperator + (k - c) * against_defector
-        reward = np.sign(payoff) * np.abs(payoff / np.maximum(k, 1)) ** config.theta
+        reward = np.sign(payoff) * np.abs(payoff / np.maximum(k, 1)) ** config.exponent
         return cls(starts[np.searchsorted(degrees, degree)].astype(np.uint32), payoff, reward)
 
 

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 import gtrl_agents
 import gtrl_envs
 from gtrl_baselines.network_dilemma import background_cooperation, long_run_reward, social_optimum
+from gtrl_envs.network_dilemma.generators import RANDOM
 
 C, D = 0, 1
 NOWAK_MAY = {"network": "moore", "n_nodes": 10_000, "self_interaction": True, "b": 1.9}
@@ -35,7 +36,8 @@ def follow(policy, start, rounds=1, worlds=1, options=None, **parameters):
 def late_cooperation(policy, rounds, last, seeds=(0,), **parameters):
     levels = []
     for seed in seeds:
-        played = game(graph_seed=seed, max_cycles=rounds, **parameters)
+        drawn = {"graph_seed": seed} if parameters.get("network") in RANDOM else {}
+        played = game(max_cycles=rounds, **drawn, **parameters)
         curves = gtrl_agents.train(
             gtrl_agents.make(policy, played, seed), played, rounds, window=last
         )
@@ -71,6 +73,11 @@ def test_asynchronous_updating_ends_that_coexistence():
     assert follow("imitate_best", start, 150, options=options, **NOWAK_MAY)[-1].mean() > 0.99
 
 
+def test_fermi_imitation_is_asynchronous_and_so_survives_at_b_1_03():
+    level = late_cooperation("imitate_fermi", 1000, 500, n_nodes=10_000, b=1.03)
+    assert level == pytest.approx(0.24, abs=0.05)
+
+
 def test_scale_free_networks_sustain_cooperation_where_the_ring_does_not():
     run = "imitate_proportional", 5000, 1000, range(4)
     assert late_cooperation(*run, network="ba", n_nodes=1000, b=1.5) > 0.7
@@ -82,8 +89,13 @@ def test_scale_free_networks_sustain_cooperation_where_the_ring_does_not():
     [
         ("imitate_proportional", {}, None, [0, 0.2 / (1.2 * 2) / 2, 1]),
         ("imitate_proportional", {}, (3, -1, 5, 0), [0, 3 / (6 * 2) / 2, 1]),
-        ("imitate_fermi", {}, None, [0, 0.5 / (1 + np.exp(-2)), 1 / (1 + np.exp(-2))]),
-        ("imitate_fermi", {"temperature": 1e-300}, None, [0, 0.5, 1]),
+        (
+            "imitate_fermi",
+            {"asynchronous": False},
+            None,
+            [0, 0.5 / (1 + np.exp(-2)), 1 / (1 + np.exp(-2))],
+        ),
+        ("imitate_fermi", {"asynchronous": False, "temperature": 1e-300}, None, [0, 0.5, 1]),
         ("imitate_best", {"mutation": 0.2}, None, [0.1, 0.9, 0.9]),
         ("conditional", {}, None, [0.05, 0.5, 0.05]),
     ],
@@ -155,7 +167,8 @@ def test_a_whole_population_has_regret(policy, regret):
 
 
 @pytest.mark.parametrize(
-    "parameters", [{"network": "ba"}, {"payoffs": (1, 2, 3, 0)}, {"payoffs": (1, -1, 2, 0)}]
+    "parameters",
+    [{"network": "ba"}, {"payoffs": (1, 2, 3, 0)}, {"payoffs": (1, -1, 2, 0), "theta": 0.5}],
 )
 def test_a_note_says_why_there_is_no_regret(parameters):
     played = game(max_cycles=2, **parameters)

@@ -32,12 +32,12 @@ def test_regular_networks_are_those_of_networkx():
 
 
 @pytest.mark.filterwarnings("error")
-@given(st.integers(9, 40), st.floats(0, 1), st.floats(0, 1), st.integers(0, 100))
+@given(st.integers(9, 40), st.floats(0, 1), st.floats(0, 1, exclude_min=True), st.integers(0, 100))
 def test_random_networks_have_exactly_their_edges(n, density, rewire, seed):
     reach = 1 + int(density * ((n - 1) // 2 - 1))
-    common = {"n_nodes": n, "mean_degree": 2 * reach, "rewire": rewire, "graph_seed": seed}
+    common = {"n_nodes": n, "mean_degree": 2 * reach, "graph_seed": seed}
     assert game("er", **common).network.n_edges == n * reach
-    assert game("ws", **common).network.n_edges == n * reach
+    assert game("ws", rewire=rewire, **common).network.n_edges == n * reach
     assert game("ba", **common).network.n_edges == n * reach - reach * (reach + 1) // 2
 
 
@@ -50,7 +50,7 @@ def test_random_networks_have_exactly_their_edges(n, density, rewire, seed):
     ],
 )
 def test_random_networks_resemble_those_of_networkx(name, model):
-    ours, theirs = game(name, n_nodes=5000, rewire=0.3).graph, model()
+    ours, theirs = game(name, n_nodes=5000, rewire=0.3 if name == "ws" else 0.1).graph, model()
     shares = [np.bincount([k for _, k in g.degree], minlength=9)[:9] / 5000 for g in (ours, theirs)]
     np.testing.assert_allclose(*shares, atol=0.025)
     assert nx.average_clustering(ours) == pytest.approx(nx.average_clustering(theirs), abs=0.02)

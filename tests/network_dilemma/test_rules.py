@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_equal
 from support import check_episode
 
 import gtrl_envs
+from gtrl_envs.network_dilemma.config import DilemmaConfig
 from gtrl_envs.network_dilemma.generators import LATTICES, NAMES
 from gtrl_envs.network_dilemma.opponents import SCRIPTED
 from gtrl_envs.network_dilemma_v0 import parallel_env
@@ -29,7 +30,7 @@ def play(env, actions):
 def settings(draw):
     network = draw(st.sampled_from(NAMES))
     n = draw(st.integers(3, 6)) ** 2 if network in LATTICES else draw(st.integers(9, 30))
-    return {
+    values = {
         "network": network,
         "n_nodes": n,
         "mean_degree": 2 * draw(st.integers(1, (n - 1) // 2)),
@@ -43,6 +44,8 @@ def settings(draw):
         "background_noise": draw(st.floats(0, 0.5, exclude_min=True)),
         "max_cycles": draw(st.integers(1, 4)),
     }
+    unused = DilemmaConfig(**values).unused()
+    return {name: value for name, value in values.items() if name not in unused}
 
 
 def test_a_path_of_three():
@@ -76,6 +79,13 @@ def test_every_accepted_setting_works(parameters, opponent):
     check_episode(parallel_env(**parameters), 0, 6)
     busiest = f"node_{gtrl_envs.make_game(ID, **parameters).degree.argmax()}"
     check_episode(parallel_env(control=busiest, opponent=opponent, **parameters), 0, 6)
+
+
+@pytest.mark.parametrize(("theta", "power"), [(None, 1), (0.5, 0.5)])
+def test_given_payoffs_are_paid_as_they_are_unless_theta_is_given(theta, power):
+    env = parallel_env(network=nx.path_graph(3), payoffs=(0.3, 0, 0.5, 0.1), theta=theta)
+    env.reset(seed=0)
+    assert_allclose(play(env, [C, C, D])[1], np.array([0.3, 0.15, 0.5]) ** power)
 
 
 def test_a_reset_may_give_the_first_actions():
@@ -125,6 +135,14 @@ def test_the_tabular_state_is_the_last_action():
         ({"payoffs": (1, 0, 2)}, "payoffs must be four numbers"),
         ({"payoffs": (1, 0, 2, float("inf"))}, "payoffs must be four numbers"),
         ({"theta": 0}, "theta must be"),
+        ({"b": 1.5, "payoffs": (1, 0, 2, 0)}, "b has no effect beside payoffs"),
+        ({"network": nx.path_graph(3), "n_nodes": 16}, "n_nodes has no effect"),
+        ({"network": nx.path_graph(3), "mean_degree": 2}, "mean_degree has no effect"),
+        ({"mean_degree": 6}, "mean_degree has no effect on a lattice"),
+        ({"network": "er", "rewire": 0.5}, "rewire has no effect"),
+        ({"network": "ring", "graph_seed": 1}, "graph_seed has no effect"),
+        ({"network": "ws", "rewire": 0, "graph_seed": 1}, "graph_seed has no effect"),
+        ({"columns": (0, 1)}, "columns has no effect"),
     ],
 )
 def test_what_cannot_work_is_refused(parameters, message):

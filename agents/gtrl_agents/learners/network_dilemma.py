@@ -37,8 +37,14 @@ class MaxPlusParams(NodeParams):
     sweeps: int = whole(1, 1, 1000, "The most passes of messages, in and out, in a round.")
 
 
+class SumParams(MaxPlusParams):
+    def unused(self) -> Mapping[str, str]:
+        return {**super().unused(), "sweeps": "over sums Q_i + Q_j, which one pass settles"}
+
+
 class EdgeParams(MaxPlusParams):
     def check(self) -> None:
+        super().check()
         if self.alpha == "visits" or self.alpha_down is not None:
             raise ValueError("edge tables take neither alpha='visits' nor alpha_down")
         if self.n_steps > 1 or self.shared_table:
@@ -101,7 +107,7 @@ def edges_within(seat: Seat[Population]) -> Ints:
 class NodeMaxPlus(NodeSarsa[MaxPlusParams]):
     """MS: SARSA that chooses by max-plus over Q_i + Q_j, which ranks actions just as ES does."""
 
-    Params = MaxPlusParams
+    Params: ClassVar[type[MaxPlusParams]] = SumParams
 
     def setup(self, seat: Seat[Population], params: MaxPlusParams) -> None:
         super().setup(seat, params)

@@ -53,7 +53,7 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
         }
 
     def on_networks(*labels: str, **keys: Any) -> dict[str, Any]:
-        return sweep(*labels, vary={"set": {"network": NETWORKS}}, seeded="graph_seed", **keys)
+        return sweep(*labels, vary={"set": {"network": NETWORKS}}, **keys)
 
     def learning(parameter: str, levels: list[float]) -> dict[str, Any]:
         vary = {"with": {parameter: scale(levels, levels[::2])}, "set": {"b": few_b}}
@@ -90,7 +90,6 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
             PROPORTIONAL,
             rounds=scale(5000, 1100),
             last=1000,
-            seeded="graph_seed",
             set={"n_nodes": scale(1000, 100)},
             vary={"set": {"network": ["ba", "ring"], "b": [1.2, 1.5, 1.9]}},
         ),
