@@ -59,25 +59,41 @@ class Offers(Moves):
 
 
 class Central(Joint[Network]):
-    """The state's digits are each user's candidate, then the flows on each usable link."""
+    """The state's digits are each user's candidate, then the flows on each usable link.
+
+    An idle slot's digit follows those of the candidates.
+    """
 
     def __init__(self, seat: Seat[Network]) -> None:
         config = seat.world.config
-        n_attachments = config.candidates.shape[1] ** config.n_users
-        n_backgrounds = (config.max_background + 1) ** len(config.usable_links)
-        super().__init__(seat, Moves(seat), n_attachments * n_backgrounds)
-        self.links = config.usable_links
-        self.usable = np.asarray(config.deployed[seat.agents, self.parts].all(axis=1))
+        radix = seat.world.n_candidates + (config.user_turnover > 0)
+        digits = [radix] * config.n_users + [config.max_background + 1] * len(config.usable_links)
+        super().__init__(seat, Moves(seat), check_count("states", digits, MAX_STATES))
+        self.radix, self.links = radix, config.usable_links
 
     @kernel
     def encode(self, world: Network, i: int) -> int:
         state = 0
-        for candidate in world.current:
-            state = state * world.n_candidates + candidate
+        for k in range(world.n_users):
+            digit = world.current[k] if world.is_active(k) else world.n_candidates
+            state = state * self.radix + digit
         for link in self.links:
             state = state * (world.max_background + 1) + world.background[link]
         return state
 
+
+class SteadyCentral(Central):
+    """Where masks never change, each joint action's is worked out once."""
+
+    def __init__(self, seat: Seat[Network]) -> None:
+        super().__init__(seat)
+        self.usable = np.asarray(seat.world.deployed[seat.agents, self.parts].all(axis=1))
+
     @inlined
     def allowed(self, world: Network, i: int, action: int) -> bool:
         return bool(self.usable[action])
+
+
+def central_codec(seat: Seat[Network]) -> Joint[Network]:
+    """The whole network's state, and the joint actions of the seat's users."""
+    return Central(seat) if seat.world.config.user_turnover else SteadyCentral(seat)

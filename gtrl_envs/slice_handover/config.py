@@ -2,53 +2,35 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Array, Bools, Floats, Ints
-from gtrl_envs.core.config import Config, Reader, choice, custom, max_cycles, real, whole, within
+from gtrl_envs.core.config import Config, choice, custom, flag, max_cycles, real, whole
 from gtrl_envs.core.settings import Ranges, varying
+from gtrl_envs.slice_handover.readers import MAX_STATIONS, numbers, read_coverage, read_turnover
 
 REWARD_MODES = ("team", "own", "difference")
-MAX_STATIONS = 100_000
 #: The most candidate links of all users together, and the most entries of the traffic tables.
 MAX_ENTRIES = 2**24
 CAPACITY_CYCLE = np.array([12.0, 10.0, 8.0])
 
 
-def _numbers(interval: str, *axes: int) -> Reader:
-    """A reader of numbers in an interval, laid out along any one of these counts of axes."""
-
-    def read(value: Any) -> float | Floats:
-        try:
-            array = np.asarray(value)
-        except ValueError:
-            raise ValueError("its rows differ in length") from None
-        if array.dtype.kind not in "iuf" or array.ndim not in axes or not array.size:
-            raise TypeError
-        for extreme in (array.min(), array.max()):
-            within(interval)(extreme)
-        return array.astype(float) if array.ndim else float(array)
-
-    return read
-
-
-def _coverage(value: Any) -> Ints:
-    stations = np.asarray(_numbers(f"[0, {MAX_STATIONS})", 2)(value))
-    if np.any(stations % 1):
-        raise ValueError("stations are whole numbers")
-    if np.any(np.diff(np.sort(stations)) == 0):
-        raise ValueError("a row repeats a station")
-    return stations.astype(np.int64)
-
-
 class SliceHandoverConfig(Config):
     """Link `m·N + n` is slice `n` of station `m`."""
 
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+    presets: ClassVar[Mapping[str, Mapping[str, object]]] = {
         "small": {"n_stations": 2, "n_slices": 2, "n_users": 2, "max_background": 2},
         "large": {"n_stations": 12, "n_slices": 3, "n_users": 24},
+        "paper": {
+            "shared_core": True,
+            "user_turnover": 1,
+            "max_background": 0,
+            "n_users": 8,
+            "arrival_rate": 0.3,
+            "core": 24,
+        },
     }
 
     n_stations: int = whole(3, 2, MAX_STATIONS, "Base stations, M.", "reconstructed")
@@ -57,7 +39,7 @@ class SliceHandoverConfig(Config):
     radio: float | Floats | None = custom(
         None,
         "a number in [0, 1e12], or a row for each station with one for each slice",
-        _numbers("[0, 1e12]", 0, 2),
+        numbers("[0, 1e12]", 0, 2),
         "Radio capacity of each link; 0 where a slice is not deployed. "
         "By default 12, 10 or 8 as (m + n) mod 3 is 0, 1 or 2.",
         "reconstructed",
@@ -65,33 +47,44 @@ class SliceHandoverConfig(Config):
     core: float | Floats | None = custom(
         None,
         "a number in (0, 1e12], or one for each slice",
-        _numbers("(0, 1e12]", 0, 1),
-        "What a slice's core network lets each of its links carry. By default 12, 10, 8, 12, ...",
+        numbers("(0, 1e12]", 0, 1),
+        "Capacity of a slice's core network: for each of its links or, with `shared_core`, for "
+        "all together. By default 12, 10, 8, 12, ...",
         "reconstructed",
+    )
+    shared_core: bool = flag(
+        False, "All flows of a slice, at every station, share its core equally.", "paper"
     )
     coverage: Ints | None = custom(
         None,
         "a row of different stations for each user, all rows of one length",
-        _coverage,
+        read_coverage,
         "The stations in a user's reach, home first. By default k mod M and (k + 1) mod M.",
         "reconstructed",
     )
     arrival_rate: float | Floats = custom(
         0.1,
         "a number in [0, 1e6], or one for each station",
-        _numbers("[0, 1e6]", 0, 1),
+        numbers("[0, 1e6]", 0, 1),
         "λ, the mean number of background flows that join a link in a round.",
         "reconstructed",
     )
     departure_rate: float | Floats = custom(
         0.1,
         "a number in [1e-9, 1e6], or one for each station",
-        _numbers("[1e-9, 1e6]", 0, 1),
+        numbers("[1e-9, 1e6]", 0, 1),
         "μ: a background flow outlasts a round with probability exp(−μ).",
         "reconstructed",
     )
     max_background: int = whole(
         3, 0, 1000, "B, the most background flows on a link.", "reconstructed"
+    )
+    user_turnover: float = custom(
+        0.0,
+        "true, false or a number in [0, 1e6]",
+        read_turnover,
+        "Users arrive and leave too, at this multiple of their station's λ and μ. True is 1.",
+        "paper",
     )
     handover_cost: float = real(1.0, "[0, 1e12]", "Kc, paid for changing link.", "reconstructed")
     rss_noise_db: float = real(
@@ -104,9 +97,10 @@ class SliceHandoverConfig(Config):
     vary: Ranges | None = varying("handover_cost")
 
     def unused(self) -> Mapping[str, str]:
-        reasons = {}
-        if not self.max_background:
-            reasons |= dict.fromkeys(("arrival_rate", "departure_rate"), "with max_background=0")
+        reasons: dict[str, str] = {}
+        if not (self.max_background or self.user_turnover):
+            idle = "with max_background=0 and no user_turnover"
+            reasons |= dict.fromkeys(("arrival_rate", "departure_rate"), idle)
         if self.n_users == 1:
             reasons["reward_mode"] = "with one user, whose reward is the team's"
         if self.deployed.sum(axis=1).max() == 1:
@@ -144,12 +138,21 @@ class SliceHandoverConfig(Config):
             )
 
     @cached_property
-    def capacity(self) -> Floats:
-        """`(links,)`: the tighter of the radio's limit and the core's."""
+    def radio_capacity(self) -> Floats:
+        """`(links,)`"""
         m, n = np.indices((self.n_stations, self.n_slices))
         radio = CAPACITY_CYCLE[(m + n) % 3] if self.radio is None else self.radio
-        core = CAPACITY_CYCLE[n % 3] if self.core is None else self.core
-        return np.broadcast_to(np.minimum(radio, core), m.shape).flatten()
+        return np.broadcast_to(radio, m.shape).flatten()
+
+    @cached_property
+    def core_capacity(self) -> Floats:
+        """`(slices,)`"""
+        return np.resize(CAPACITY_CYCLE if self.core is None else self.core, self.n_slices)
+
+    @cached_property
+    def capacity(self) -> Floats:
+        """`(links,)`: the tighter of the radio's limit and the core's."""
+        return np.minimum(self.radio_capacity, np.tile(self.core_capacity, self.n_stations))
 
     @cached_property
     def reach(self) -> Ints:
@@ -171,5 +174,7 @@ class SliceHandoverConfig(Config):
 
     @cached_property
     def usable_links(self) -> Ints:
-        """The deployed links in someone's reach. Traffic on the others affects nobody."""
+        """The deployed links whose traffic can affect a user: those in reach, or on its core."""
+        if self.shared_core:
+            return np.flatnonzero(self.capacity)
         return np.unique(self.candidates[self.deployed])

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, ClassVar
 
 from gymnasium import spaces
 
+from gtrl_envs.core.codec import Joint
 from gtrl_envs.core.game import Game, Metrics, Role, Seat
-from gtrl_envs.slice_handover.codecs import Central, Offers
+from gtrl_envs.slice_handover.codecs import Offers, central_codec
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.opponents import Bandwidth, Fixed, LazySaw, Rss, Saw
 from gtrl_envs.slice_handover.rules import Network
+from gtrl_envs.slice_handover.shared_core import SharedCoreNetwork
 from gtrl_envs.slice_handover.traffic import Traffic
+from gtrl_envs.slice_handover.turnover import TurnoverNetwork
 
 if TYPE_CHECKING:
     from gtrl_envs.drawing.renderer import Renderer
@@ -24,7 +27,10 @@ class SliceHandover(Game[SliceHandoverConfig]):
     control = "user"
     options = ("links", "background")
     # They lay out the network that users are attached to, or scale what is observed of it.
-    fixed = ("n_stations", "n_slices", "n_users", "radio", "core", "coverage", "max_background")
+    fixed = (
+        *("n_stations", "n_slices", "n_users", "radio", "core", "shared_core", "coverage"),
+        *("max_background", "user_turnover"),
+    )
     scripted: ClassVar = {
         "user": {"fixed": Fixed, "rss": Rss, "bw": Bandwidth, "saw": Saw, "lazy_saw": LazySaw}
     }
@@ -52,14 +58,17 @@ class SliceHandover(Game[SliceHandoverConfig]):
         return spaces.Box(0, 1, (self.config.candidates.size + self.config.capacity.size,))
 
     def make_world(self, n_worlds: int) -> Network:
-        return Network(self, n_worlds, self.traffic)
+        if self.config.user_turnover:
+            return TurnoverNetwork(self, n_worlds, self.traffic)
+        kind = SharedCoreNetwork if self.config.shared_core else Network
+        return kind(self, n_worlds, self.traffic)
 
     def make_codec(self, seat: Seat[Network]) -> Offers:
         return Offers(seat)
 
-    def make_joint_codec(self, seat: Seat[Network]) -> Central | None:
+    def make_joint_codec(self, seat: Seat[Network]) -> Joint[Network] | None:
         """A controller of only some users sees their observations, and not the state."""
-        return Central(seat) if len(seat.agents) == self.config.n_users else None
+        return central_codec(seat) if len(seat.agents) == self.config.n_users else None
 
     def make_renderer(self) -> "Renderer[Network]":
         from gtrl_envs.slice_handover.render import NetworkRenderer

@@ -1,7 +1,7 @@
 """Scripted users. Ties keep the current link, and then take the lowest."""
 
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.config import Config, real
+from gtrl_envs.core.config import Config, choice, real
 from gtrl_envs.core.game import Seat, Team
 from gtrl_envs.core.player import P, Player
 from gtrl_envs.slice_handover.rules import Network, current_of, offer_of
@@ -32,8 +32,19 @@ class Fixed(Player[Network]):
             self.team.action[k, 0] = current_of(self.team, k)
 
 
-class Rss(Player[Network]):
-    """Move to the best offer of the station with the strongest signal."""
+class RssParams(Config):
+    slice: str = choice(
+        "best", ("best", "random"), "Which of the station's slices; the paper does not say."
+    )
+
+
+class Rss(Player[Network, RssParams]):
+    """Move to the station with the strongest signal, and take its best offer or any slice."""
+
+    Params = RssParams
+
+    def setup(self, seat: Seat[Network], params: RssParams) -> None:
+        self.any_slice = params.slice == "random"
 
     @kernel
     def act(self, world: Network) -> None:
@@ -44,7 +55,13 @@ class Rss(Player[Network]):
             for station in range(len(rss)):
                 strongest = station if rss[station] > rss[strongest] else strongest
             best = best_offer(self.team, k, strongest * n, (strongest + 1) * n)
-            self.team.action[k, 0] = current if strongest == serving or best < 0 else best
+            if strongest == serving or best < 0:
+                best = current
+            elif self.any_slice:
+                best = strongest * n + self.stream.below(n)
+                while not self.team.mask[k, best]:
+                    best = strongest * n + self.stream.below(n)
+            self.team.action[k, 0] = best
 
 
 class Saw(Player[Network, P]):

@@ -1,15 +1,17 @@
 """Draws the stations in a ring around their users.
 
 Each link is a bar as long as its capacity, cut into one piece a flow. The coloured pieces are the
-users', so their total length is the throughput.
+users', so their total length is the throughput. A shared core may leave a bar's end unused.
 """
 
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gtrl_envs.core.arrays import Array, Floats, Ints
+from gtrl_envs.core.game import Game
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.charts import Chart, legend
 from gtrl_envs.drawing.palette import (
@@ -98,7 +100,7 @@ class NetworkRenderer(Renderer[Network]):
     size = (880, 560)
     memory = CHART_ROUNDS + 1
 
-    def __init__(self, game: Any) -> None:
+    def __init__(self, game: Game[SliceHandoverConfig]) -> None:
         super().__init__(game)
         self.config = config = game.config
         self.layout = Layout(config)
@@ -164,14 +166,16 @@ class NetworkRenderer(Renderer[Network]):
         layout = self.layout
         links = world.candidates[np.arange(world.n_users), world.current]
         self._draw_loads(canvas, world.attached, world.background)
-        canvas.lines(layout.users, layout.ports[links], layout.wire, self.colours[links])
+        active = getattr(world.user.info, "active", np.ones(world.n_users, bool))
+        colours = np.where(active[:, None], self.colours[links], FAINT)
+        canvas.lines(layout.users, layout.ports[links], layout.wire, colours, active)
         for t, played in islice(reversed(self.history), AFTERGLOW):
             if (age := world.t - t) < AFTERGLOW:
                 self._draw_handovers(canvas, played.moves, 0.35**age)
         deployed = world.capacity > 0
         canvas.discs(layout.ports[deployed], layout.port_radius, self.colours[deployed])
         canvas.discs(layout.users, layout.user_radius * 1.1, PAPER)
-        canvas.discs(layout.users, layout.user_radius, self.colours[links])
+        canvas.discs(layout.users, layout.user_radius, colours)
         if layout.user_radius >= 7.5:
             for k, spot in enumerate(layout.users):
                 canvas.text(str(k), spot, round(1.1 * layout.user_radius), WHITE, "center")
@@ -179,16 +183,28 @@ class NetworkRenderer(Renderer[Network]):
 
     def _draw_loads(self, canvas: Canvas, attached: Ints, background: Ints) -> None:
         load = (attached + background) * (self.config.capacity > 0)
+        used = np.ones(len(load))
+        if (config := self.config).shared_core:
+            by_slice = load.reshape(-1, config.n_slices)
+            allowed = (by_slice * config.core_capacity / by_slice.sum(axis=0).clip(min=1)).ravel()
+            np.divide(allowed, config.capacity, out=used, where=allowed < config.capacity)
         links, flow = np.nonzero(np.arange(MAX_PIECES) < (load * (load <= MAX_PIECES))[:, None])
         colours = np.where((flow < attached[links])[:, None], self.colours[links], STONE)
-        self._pieces(canvas, links, flow / load[links], (flow + 1) / load[links], colours)
+        piece = used[links] / load[links]
+        self._pieces(canvas, links, flow * piece, (flow + 1) * piece, colours)
         crowded = np.flatnonzero(load > MAX_PIECES)
-        split = attached[crowded] / load[crowded]
+        split = used[crowded] * attached[crowded] / load[crowded]
         self._pieces(canvas, crowded, 0.0, split, self.colours[crowded])
-        self._pieces(canvas, crowded, split, 1.0, STONE)
+        self._pieces(canvas, crowded, split, used[crowded], STONE)
 
     def _pieces(
-        self, canvas: Canvas, links: Ints, start: Any, stop: Any, colour: Any, margin: float = 0.7
+        self,
+        canvas: Canvas,
+        links: Ints,
+        start: Array | float,
+        stop: Array | float,
+        colour: ArrayLike,
+        margin: float = 0.7,
     ) -> None:
         """Rounded stretches of these links' bars, between two shares of their length."""
         layout = self.layout

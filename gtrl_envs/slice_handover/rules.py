@@ -1,6 +1,7 @@
 """The rules of slice handover. A link's capacity is shared equally among the flows on it."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gtrl_envs.core.arrays import Bools, Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
@@ -16,7 +17,9 @@ HANDOVER_COST = 0
 #: Mean signal strength of any station but the user's home, whose own is 0 dB.
 NEIGHBOUR_DB = -6.0
 #: Marks a start that `reset` was not given.
-UNSET = -1
+UNSET = -2
+#: In place of a link or a candidate: the user has none.
+IDLE = -1
 
 
 @inlined
@@ -46,6 +49,7 @@ class UserInfo(Struct):
     handover: Bools  # (users,)
     rss_db: Floats  # (users, stations in reach)
     invalid_action: Bools  # (users,)
+    active: Bools  # (users,), where users come and go
 
 
 class NetworkInfo(Struct):
@@ -54,7 +58,11 @@ class NetworkInfo(Struct):
 
 
 class Network(World[SliceHandoverConfig]):
-    """A user names links by their place among its candidates; `link` is the network's number."""
+    """A user names links by their place among its candidates; `link` is the network's number.
+
+    Three subclasses, each on top of the last, add a shared core, turnover and movement. A game
+    takes the first that has all it needs, and so compiles no rule that it does not use.
+    """
 
     info: NetworkInfo
     user: Team[UserInfo]
@@ -64,15 +72,8 @@ class Network(World[SliceHandoverConfig]):
         config = game.config
         self.n_users, self.n_candidates = config.candidates.shape
         self.n_links, self.n_slices = len(config.capacity), config.n_slices
-        self.user = self.team(
-            "user",
-            rate=float,
-            offers=(float, (self.n_candidates,)),
-            handover=bool,
-            rss_db=(float, config.reach.shape[1:]),
-            invalid_action=bool,
-        )
-        self.user.mask[:] = config.deployed
+        self.user = self.team("user", **self.user_infos())
+        self.user.mask[:] = self.deployed = config.deployed
         self.capacity, self.candidates = config.capacity, config.candidates
         self.top_capacity = config.capacity.max()
         self.digest = hash(config)  # lets a solver notice `configure`
@@ -90,19 +91,29 @@ class Network(World[SliceHandoverConfig]):
         self.handovers = self.each(dtype=int)
         self.set_start({})
 
+    def user_infos(self) -> dict[str, DTypeLike]:
+        return {
+            "rate": float,
+            "offers": (float, (self.n_candidates,)),
+            "handover": bool,
+            "rss_db": (float, self.config.reach.shape[1:]),
+            "invalid_action": bool,
+        }
+
     def set_start(self, options: Options) -> None:
         current, background = np.full(self.n_users, UNSET), np.full(self.n_links, UNSET)
         if (given := options.get("background")) is not None:
             top = self.max_background
             background[:] = table("background", given, background.shape, 0, top, integers=True)
         if (given := options.get("links")) is not None:
-            links = table("links", given, current.shape, 0, self.n_links - 1, integers=True)
+            lowest = IDLE if self.config.user_turnover else 0
+            links = table("links", given, current.shape, lowest, self.n_links - 1, integers=True)
             matches = (self.candidates == links[:, None]) & self.config.deployed
-            if (stranded := np.flatnonzero(~matches.any(axis=1))).size:
+            if (stranded := np.flatnonzero(~matches.any(axis=1) & (links != IDLE))).size:
                 k = stranded[0]
                 usable = self.candidates[k, self.config.deployed[k]].tolist()
                 raise ValueError(f"links gives user_{k} link {links[k]:.0f}; it can use {usable}")
-            current = matches.argmax(axis=1)
+            current = np.where(links == IDLE, IDLE, matches.argmax(axis=1))
         self.start_current, self.start_background = current, background
 
     @inlined
@@ -114,40 +125,73 @@ class Network(World[SliceHandoverConfig]):
         return int(self.candidates[k, self.current[k]])
 
     @inlined
-    def share(self, link: int, joining: bool) -> float:
-        """The rate of one flow on the link, counting a newcomer if one is `joining`."""
-        return float(self.capacity[link] / (self.attached[link] + self.background[link] + joining))
+    def held(self, k: int) -> int:
+        """The user's candidate, or `IDLE`."""
+        return int(self.current[k]) if self.is_active(k) else IDLE
+
+    @inlined
+    def is_active(self, k: int) -> bool:
+        return True
+
+    @inlined
+    def flows(self, link: int) -> int:
+        return int(self.attached[link] + self.background[link])
+
+    @inlined
+    def offer(self, k: int, candidate: int, held: int) -> float:
+        """What a user that is counted on `held` would get on this candidate."""
+        link = self.candidates[k, candidate]
+        return float(self.capacity[link] / (self.flows(link) + (candidate != held)))
+
+    @inlined
+    def attach(self, k: int, change: int) -> None:
+        """Count a user on its link, or with -1 cease to."""
+        self.attached[self.link(k)] += change
+
+    @inlined
+    def place(self, k: int, candidate: int) -> None:
+        """Put a user that is counted nowhere on this candidate."""
+        self.current[k] = candidate
+        self.attach(k, 1)
+
+    @inlined
+    def recount(self) -> None:
+        """Renew what follows from `attached` and `background`, after a change to many links."""
 
     @kernel
     def reset(self) -> None:
+        self.draw_first_traffic()
+        self.draw_signals()
+        self.start_users()
+
+    @inlined
+    def draw_first_traffic(self) -> None:
         for link in range(self.n_links):
             drawn = quantile(self.first_flows[link // self.n_slices], self.nature.uniform())
             given = self.start_background[link]
             self.background[link] = drawn if given == UNSET else given
-        self.draw_signals()
-        self.attach_users()
+
+    @kernel
+    def start_users(self) -> None:
+        """One after another, and free of charge, users take their best offer."""
+        self.attached[:] = 0
+        self.recount()
         info = self.user.info
         for k in range(self.n_users):
+            given = self.start_current[k] if self.is_active(k) else IDLE
+            self.place(k, self.best_entry(k) if given == UNSET else given)
+            self.previous[k] = self.current[k]
             info.rate[k] = 0.0
             info.handover[k] = info.invalid_action[k] = False
         self.info.throughput = self.info.team_reward = 0.0
         self.handovers = 0
 
-    @kernel
-    def attach_users(self) -> None:
-        """One after another, and free of charge, users take their best offer."""
-        self.attached[:] = 0
-        for k in range(self.n_users):
-            given = self.start_current[k]
-            self.current[k] = self.previous[k] = self.best_entry(k) if given == UNSET else given
-            self.attached[self.link(k)] += 1
-
     @inlined
     def best_entry(self, k: int) -> int:
         best, top = 0, -1.0
         for candidate in range(self.n_candidates):
-            offer = self.share(self.candidates[k, candidate], True)
-            if self.user.mask[k, candidate] and offer > top:
+            offer = self.offer(k, candidate, IDLE)
+            if self.deployed[k, candidate] and offer > top:
                 best, top = candidate, offer
         return best
 
@@ -162,33 +206,47 @@ class Network(World[SliceHandoverConfig]):
     def hand_over(self) -> None:
         user, handovers = self.user, 0
         for k in range(self.n_users):
-            choice, held = user.choice(k), self.current[k]
+            choice, held, active = user.choice(k), self.current[k], self.is_active(k)
             invalid = user.info.invalid_action[k] = user.mask[k, choice] == 0
-            choice = held if invalid else choice
+            choice = held if invalid or not active else choice
             self.previous[k], self.current[k] = held, choice
             self.attached[self.candidates[k, held]] -= 1
             self.attached[self.candidates[k, choice]] += 1
             user.info.handover[k] = choice != held
             handovers += choice != held
         self.handovers = handovers
+        self.recount()
+
+    @inlined
+    def serve(self) -> float:
+        """Give each user its rate, and return their sum."""
+        rates, throughput = self.user.info.rate, 0.0
+        for k in range(self.n_users):
+            held = self.current[k]
+            rate = rates[k] = self.offer(k, held, held) if self.is_active(k) else 0.0
+            throughput += rate
+        return throughput
 
     @inlined
     def pay(self) -> None:
-        user, throughput, price = self.user, 0.0, self.handover_cost()
+        user, price = self.user, self.handover_cost()
+        self.info.throughput = self.serve()
+        self.info.team_reward = self.info.throughput - price * self.handovers
+        if self.reward_mode == DIFFERENCE:
+            self.find_contributions(user.reward)
         for k in range(self.n_users):
-            rate = user.info.rate[k] = self.share(self.link(k), False)
-            throughput += rate
-        self.info.throughput = throughput
-        self.info.team_reward = throughput - price * self.handovers
-        for k in range(self.n_users):
-            link, cost = self.link(k), price * user.info.handover[k]
             if self.reward_mode == TEAM:
                 user.reward[k] = self.info.team_reward
-            elif self.reward_mode == OWN:
-                user.reward[k] = user.info.rate[k] - cost
             else:
-                added = marginal(self.capacity[link], self.attached[link], self.background[link])
-                user.reward[k] = added - cost
+                earned = user.info.rate[k] if self.reward_mode == OWN else user.reward[k]
+                user.reward[k] = earned - price * user.info.handover[k]
+
+    @inlined
+    def find_contributions(self, added: Floats) -> None:
+        """For each user, the throughput that would be lost without it."""
+        for k in range(self.n_users):
+            link = self.link(k)
+            added[k] = marginal(self.capacity[link], self.attached[link], self.background[link])
 
     @inlined
     def draw_traffic(self) -> None:
@@ -196,6 +254,7 @@ class Network(World[SliceHandoverConfig]):
             for link in range(station * self.n_slices, (station + 1) * self.n_slices):
                 chances = self.next_flows[station, self.background[link]]
                 self.background[link] = quantile(chances, self.nature.uniform())
+        self.recount()
 
     @inlined
     def draw_signals(self) -> None:
@@ -206,21 +265,29 @@ class Network(World[SliceHandoverConfig]):
 
     @kernel
     def observe(self) -> None:
+        self.show_offers()
+
+    @inlined
+    def show_offers(self) -> None:
         seen, offers, n = self.user.observation, self.user.info.offers, self.n_candidates
         for k in range(self.n_users):
-            current = self.current[k]
+            held = self.held(k)
             for candidate in range(n):
-                offer = self.share(self.candidates[k, candidate], candidate != current)
+                offer = self.offer(k, candidate, held) if self.is_active(k) else 0.0
                 offers[k, candidate] = offer
-                seen[k, candidate] = candidate == current
+                seen[k, candidate] = candidate == held
                 seen[k, n + candidate] = offer / self.top_capacity
 
     @kernel
     def write_state(self) -> None:
+        self.write_links()
+
+    @inlined
+    def write_links(self) -> None:
         n, most = self.n_candidates, max(self.max_background, 1)
         self.state[:] = 0.0
         for k in range(self.n_users):
-            self.state[k * n + self.current[k]] = 1.0
+            self.state[k * n + self.current[k]] = self.is_active(k)
         for link in range(self.n_links):
             self.state[self.n_users * n + link] = self.background[link] / most
 

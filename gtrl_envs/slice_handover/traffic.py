@@ -1,4 +1,4 @@
-"""Background traffic: on each link, b′ = min(B, Binomial(b, exp(−μ)) + Poisson(λ)).
+"""The chances with which background flows and users come and go.
 
 The rules sample from these tables and the solver takes expectations over them.
 """
@@ -12,6 +12,8 @@ from gtrl_envs.slice_handover.config import SliceHandoverConfig
 
 
 class Traffic(NamedTuple):
+    """On each link, b′ = min(B, Binomial(b, exp(−μ)) + Poisson(λ))."""
+
     #: `(stations, b, b′)`
     transition: Floats
     #: `(stations, b)`
@@ -19,16 +21,36 @@ class Traffic(NamedTuple):
 
     @classmethod
     def of(cls, config: SliceHandoverConfig) -> "Traffic":
-        arrival, departure = (
-            np.broadcast_to(rate, config.n_stations)[:, None]
-            for rate in (config.arrival_rate, config.departure_rate)
-        )
+        arrival, departure = _rates(config)[..., None]
         stays, leaves = np.exp(-departure), -np.expm1(-departure)
         rows = [_capped_poisson(arrival, config.max_background)]
         for _ in range(config.max_background):  # each row has one more flow that may stay
             rows.append(leaves * rows[-1] + stays * _one_more(rows[-1]))
         transition = np.stack(rows, axis=1)
         return cls(transition, _stationary(transition))
+
+
+class Turnover(NamedTuple):
+    """For a user's slot, by station. With no turnover, every user is present and stays."""
+
+    #: The chance that an idle slot is filled after a round.
+    arrives: Floats
+    #: The chance that its user leaves.
+    leaves: Floats
+    #: The long-run chance that it has a user.
+    present: Floats
+
+    @classmethod
+    def of(cls, config: SliceHandoverConfig) -> "Turnover":
+        arrives, leaves = -np.expm1(-config.user_turnover * _rates(config))
+        present = np.divide(arrives, arrives + leaves, out=np.ones_like(leaves), where=leaves > 0)
+        return cls(arrives, leaves, present)
+
+
+def _rates(config: SliceHandoverConfig) -> Floats:
+    """Each station's λ, above each station's μ."""
+    rates = config.arrival_rate, config.departure_rate
+    return np.array([np.broadcast_to(rate, config.n_stations) for rate in rates])
 
 
 def _capped_poisson(mean: Floats, cap: int) -> Floats:

@@ -1,5 +1,7 @@
 """The rules, against values worked by hand and against their definitions."""
 
+from dataclasses import replace
+
 import gymnasium as gym
 import numpy as np
 import pettingzoo
@@ -13,7 +15,10 @@ from support import check_episode, draw_all, rollout
 
 import gtrl_agents
 import gtrl_envs
+from gtrl_baselines.slice_handover.assignment import is_assignable
+from gtrl_baselines.slice_handover.bound import throughput_bounds
 from gtrl_baselines.slice_handover.optimum import refusal
+from gtrl_envs.core.streams import Purpose, derive_seeds
 
 ID = "gtrl/SliceHandover-v0"
 BACKGROUND = (1, 0, 2, 0)
@@ -226,6 +231,9 @@ def any_game(draw):
         "rss_noise_db": number(0, 1000),
         "reward_mode": st.sampled_from(["team", "own", "difference"]),
         "max_cycles": st.integers(1, 8),
+        "shared_core": st.booleans(),
+        "user_turnover": st.booleans() | number(0, 1e6),
+        "vary": st.none() | st.just({"handover_cost": (0, 1e12)}),
     }
     sizes = {"n_stations": m, "n_slices": n, "n_users": k}
     try:
@@ -253,8 +261,13 @@ def test_the_bound_holds_for_all_policies_in_every_accepted_setting(game):
         agent = gtrl_agents.make(name, game, **parameters)
         return gtrl_agents.evaluate(agent, game, 2, regret=False)["throughput"]
 
-    bound = play("assignment", ignore_cost=True) + 1e-9 * game.config.capacity.max()
+    game = type(game)(replace(game.config, vary=None))
+    if assignable := is_assignable(game.config):
+        bound = play("assignment", ignore_cost=True)
+    else:
+        bound = throughput_bounds(game, derive_seeds(0, 2, Purpose.EVALUATION))
+    bound += 1e-9 * game.config.capacity.max()
     # A problem that the solver would accept at 8,000 rounds is quick to solve at 8.
     quick = refusal(game.config.replace(max_cycles=8000)) is None
-    for name in ["rss", "saw", "assignment", *["optimal"] * quick]:
+    for name in ["rss", "saw", *["assignment"] * assignable, *["optimal"] * quick]:
         assert np.all(play(name) <= bound * (1 + 1e-9) + 1e-300)

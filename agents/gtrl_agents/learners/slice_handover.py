@@ -7,7 +7,7 @@ from gtrl_agents.learners.tabular import QLearning, TabularParams
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.config import real
 from gtrl_envs.core.game import Seat
-from gtrl_envs.slice_handover.codecs import RATE_UNIT, Central, Offers
+from gtrl_envs.slice_handover.codecs import RATE_UNIT, Offers, central_codec
 from gtrl_envs.slice_handover.rules import Network
 
 COMMON: Mapping[str, object] = {"alpha": 0.2, "gamma": 0.9, "epsilon": 0.1, "tie_break": "keep"}
@@ -58,7 +58,7 @@ class JointQ(QLearning[Network, JointParams]):
 
     @classmethod
     def make_codec(cls, seat: Seat[Network], params: JointParams) -> Codec[Network]:
-        return Central(seat)
+        return central_codec(seat)
 
     @classmethod
     def shape(cls, seat: Seat[Network], params: JointParams) -> dict[str, object]:

@@ -10,15 +10,30 @@ import math
 
 import numpy as np
 
+from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, flag
 from gtrl_envs.core.game import Seat
 from gtrl_envs.core.player import Player
+from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.rules import Network, marginal
 
 #: This share of the largest capacity is added to a handover's cost, so that ties stay put.
 TIE = 1e-12
 UNPLACED = -1
+
+
+def is_assignable(config: SliceHandoverConfig) -> bool:
+    """Whether what a link carries depends only on how many users it has."""
+    return not config.shared_core
+
+
+def covered_links(config: SliceHandoverConfig) -> tuple[Ints, Ints, Ints]:
+    """Users and their candidates in the order of links, and where each link's begin and end."""
+    order = np.argsort(config.candidates, axis=None, stable=True)
+    users, candidates = np.divmod(order, config.candidates.shape[1])
+    edges = np.searchsorted(config.candidates.flat[order], np.arange(len(config.capacity) + 1))
+    return users, candidates, edges
 
 
 class AssignmentParams(Config):
@@ -37,12 +52,15 @@ class Assignment(Player[Network, AssignmentParams]):
 
     def setup(self, seat: Seat[Network], params: AssignmentParams) -> None:
         config = seat.world.config
+        if not is_assignable(config):
+            raise ValueError(
+                "assignment needs links that carry the same whoever uses them and the others, "
+                "so no shared_core; try `optimal` or `lazy_saw`"
+            )
         n_links = len(config.capacity)
         self.heeds_cost = not params.ignore_cost
         # Link l is in the reach of covered[first_covered[l] : first_covered[l + 1]].
-        order = np.argsort(config.candidates, axis=None, stable=True)
-        self.covered = order // config.candidates.shape[1]
-        self.first_covered = np.searchsorted(config.candidates.flat[order], np.arange(n_links + 1))
+        self.covered, _, self.first_covered = covered_links(config)
 
         self.placed = self.each(config.n_users, int)  # each user's candidate so far
         self.filled = self.each(n_links, int)
@@ -61,9 +79,10 @@ class Assignment(Player[Network, AssignmentParams]):
         for link in range(world.n_links):
             self.price[link] = -self.next_slot(world, link)
         for k in range(world.n_users):
-            self.displace(world, self.search(world, k))
+            if world.is_active(k):
+                self.displace(world, self.search(world, k))
         for k in self.agents:
-            self.team.action[k, 0] = self.placed[k]
+            self.team.action[k, 0] = self.placed[k] if world.is_active(k) else 0
 
     @inlined
     def next_slot(self, world: Network, link: int) -> float:

@@ -2,22 +2,24 @@
 
 import numpy as np
 
-from gtrl_envs.core.compiler import kernel
+from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.jit.struct import Struct
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
-from gtrl_envs.slice_handover.rules import Network
+from gtrl_envs.slice_handover.rules import IDLE, Network
 
 
 class Numbering(Struct):
     """A state is attachment × `n_backgrounds` + background.
 
-    An attachment's digits are each user's rank among its deployed candidates, and a background's
-    are the flows on each usable link. The first digit is the most significant.
+    An attachment's digits are each user's rank among its deployed candidates or, for an idle slot,
+    one more than the last. A background's are the flows on each usable link. The first digit is
+    the most significant.
     """
 
     def __init__(self, config: SliceHandoverConfig) -> None:
         super().__init__(1)
-        self.radix = config.deployed.sum(axis=1)
+        self.choices = config.deployed.sum(axis=1)
+        self.radix = self.choices + (config.user_turnover > 0)
         self.n_attachments = int(self.radix.prod())
         self.place = self.n_attachments // self.radix.cumprod()
         self.rank_of = config.deployed.cumsum(axis=1) - 1  # (users, candidates)
@@ -26,27 +28,32 @@ class Numbering(Struct):
         self.levels = config.max_background + 1
         self.n_backgrounds = self.levels ** len(self.links)
 
+    @inlined
+    def rank(self, k: int, candidate: int) -> int:
+        return int(self.choices[k] if candidate == IDLE else self.rank_of[k, candidate])
+
     @kernel
     def state(self, world: Network) -> int:
         state = 0
         for k in range(world.n_users):
-            state += self.place[k] * self.rank_of[k, world.current[k]]
+            state += self.place[k] * self.rank(k, world.held(k))
         for link in self.links:
             state = state * self.levels + world.background[link]
         return state
 
     @kernel
     def candidate(self, attachment: int, k: int) -> int:
-        return int(self.ranked[k, attachment // self.place[k] % self.radix[k]])
+        rank = attachment // self.place[k] % self.radix[k]
+        return int(self.ranked[k, rank]) if rank < self.choices[k] else IDLE
 
     @kernel
     def set_attachment(self, world: Network, attachment: int) -> None:
         world.attached[:] = 0
         for k in range(world.n_users):
-            world.current[k] = self.candidate(attachment, k)
-            world.attached[world.link(k)] += 1
+            world.place(k, self.candidate(attachment, k))
 
     @kernel
     def set_background(self, world: Network, background: int) -> None:
         for link in self.links[::-1]:
             background, world.background[link] = divmod(background, self.levels)
+        world.recount()
