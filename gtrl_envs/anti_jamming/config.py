@@ -7,14 +7,21 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import MAX_CYCLES, Config, choice, custom, real, whole, within
+from gtrl_envs.core.settings import Ranges, varying
 
-MAX_CHANNELS, MAX_POWERS = 1024, 64
+MAX_CHANNELS, MAX_POWERS, MAX_LINKS = 1024, 64, 10_000
+#: The numbers in all the links' spectra together.
+MAX_SPECTRA = 2**24
+#: Where `World.settings` holds the parameters that can vary.
+SENSING_ERROR, HOP_COST, PRIMARY_PROB = range(3)
 DBM = "[-150, 60]"
 #: Wide enough for any radio, and narrow enough that no efficiency overflows or vanishes.
 POSITIVE = "[1e-20, 1e12]"
 
 
-def _numbers(default: Any, interval: str, most: int, doc: str, origin: str) -> Any:
+def _numbers(
+    default: tuple[float, ...] | None, interval: str, most: int, doc: str, origin: str
+) -> Any:
     def read(value: Any) -> tuple[float, ...]:
         values = list(value) if np.ndim(value) else [value]
         if not 1 <= len(values) <= most:
@@ -29,7 +36,10 @@ def milliwatts(dbm: float | tuple[float, ...]) -> Floats:
 
 
 class AntiJammingConfig(Config):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"two_users": {"n_users": 2}}
+    presets: ClassVar[Mapping[str, Mapping[str, object]]] = {
+        "paper": {"observation": "paper"},
+        "two_users": {"n_users": 2},
+    }
 
     channels: int = whole(4, 2, MAX_CHANNELS, "Channels M in the band.", "paper")
     powers_dbm: tuple[float, ...] = _numbers(
@@ -44,11 +54,17 @@ class AntiJammingConfig(Config):
     power_cost: float = real(0.02, POSITIVE, "Energy e spent on each milliwatt.", "paper")
     hop_cost: float = real(0.02, "[0, 1e12]", "Energy c spent on a change of channel.", "paper")
     sensing_error: float = real(
-        0.1, "[0, 1]", "Chance that the jammer mistakes a user's channel.", "paper"
+        0.1,
+        "[0, 1]",
+        "Chance that the jammer mistakes a user's channel, or that `drifting_sweep` strays.",
+        "paper",
     )
     n_users: int = whole(1, 1, 2, "Radios that the user agent tunes.", "paper")
+    n_links: int = whole(
+        1, 1, MAX_LINKS, "Independent users, each an agent with one radio.", "added"
+    )
     n_beams: int | None = whole(
-        None, 1, MAX_CHANNELS, "The jammer's beams J; one a user if not given.", "paper"
+        None, 1, MAX_CHANNELS, "The jammer's beams J; `n_users` if not given.", "paper"
     )
     jammer_powers_dbm: tuple[float, ...] | None = _numbers(
         None, DBM, MAX_POWERS, "A beam's power levels; the user's if not given.", "paper"
@@ -63,8 +79,19 @@ class AntiJammingConfig(Config):
     max_cycles: int | None = whole(
         None, 1, MAX_CYCLES, "Slots in an episode; 10,000 if not given, or 50,000 for two.", "paper"
     )
+    vary: Ranges | None = varying("sensing_error", "hop_cost", "primary_prob")
 
     def check(self) -> None:
+        if self.n_links > 1 and self.n_users > 1:
+            raise ValueError(
+                f"n_users must be 1 with n_links={self.n_links}, as each link has one radio"
+            )
+        size = self.n_links * self.history * self.channels
+        if self.observation == "spectrum" and size > MAX_SPECTRA:
+            raise ValueError(
+                f"n_links × history × channels must be at most {MAX_SPECTRA:,} with "
+                f"observation='spectrum', got {size:,}"
+            )
         if self.beams > self.channels:
             raise ValueError(
                 f"n_beams must be at most channels ({self.channels}), got {self.beams}"
@@ -75,9 +102,26 @@ class AntiJammingConfig(Config):
                 f"got {len(self.gains)}"
             )
 
+    def unused(self) -> Mapping[str, str]:
+        reasons = {}
+        if self.gains is not None:
+            reasons["gain_step"] = "beside gains"
+        if self.observation != "spectrum":
+            reasons["history"] = "unless observation='spectrum'"
+        return reasons
+
+    @property
+    def radios(self) -> int:
+        """Those of all the user agents."""
+        return self.n_links * self.n_users
+
     @property
     def beams(self) -> int:
         return self.n_beams or self.n_users
+
+    @property
+    def jammer_actions(self) -> int:
+        return int((self.channels * len(self.jammer_powers)) ** self.beams)
 
     @property
     def slots(self) -> int:

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, ClassVar
 from gymnasium import spaces
 
 from gtrl_envs.anti_jamming.config import AntiJammingConfig
-from gtrl_envs.anti_jamming.opponents import Comb, Fixed, RandomJammer, Reactive, Sweep
+from gtrl_envs.anti_jamming.links import SharedBand
+from gtrl_envs.anti_jamming.opponents import (
+    Comb,
+    DriftingSweep,
+    Fixed,
+    RandomJammer,
+    Reactive,
+    Sweep,
+)
 from gtrl_envs.anti_jamming.rules import FREE, Band
 from gtrl_envs.core.codec import Codec, Digits
 from gtrl_envs.core.compiler import inlined
@@ -36,12 +44,24 @@ class AntiJamming(Game[AntiJammingConfig]):
     Config = AntiJammingConfig
     control = "user"
     options = ("channels",)
+    fixed = ("observation",)  # two of them can have one space, with other meanings
     scripted: ClassVar = {
         "user": {"fixed": Fixed},
-        "jammer": {"reactive": Reactive, "random": RandomJammer, "sweep": Sweep, "comb": Comb},
+        "jammer": {
+            "reactive": Reactive,
+            "random": RandomJammer,
+            "sweep": Sweep,
+            "drifting_sweep": DriftingSweep,
+            "comb": Comb,
+        },
     }
     metrics: ClassVar[Metrics] = {"free": "mean", "jammed": "mean", "hopped": "mean"}
     render_fps = 12
+
+    def __init__(self, config: AntiJammingConfig) -> None:
+        super().__init__(config)
+        if config.n_links > 1:
+            self.metrics = {**self.metrics, "collided": "mean"}  # type: ignore[misc]
 
     @property
     def max_cycles(self) -> int:
@@ -52,7 +72,7 @@ class AntiJamming(Game[AntiJammingConfig]):
         """How many values each number takes that tells the users' channels, and the beams."""
         config = self.config
         beam = [config.channels, len(config.jammer_powers)]
-        return [config.channels] * config.n_users, beam * config.beams
+        return [config.channels] * config.radios, beam * config.beams
 
     def make_roles(self) -> list[Role]:
         config, (channels, beams) = self.config, self._digits
@@ -60,11 +80,12 @@ class AntiJamming(Game[AntiJammingConfig]):
         if config.observation == "spectrum":
             seen = spaces.Box(0, 1, (config.history, config.channels))
         else:
-            parts = {"markov": beams + channels, "paper": beams, "own": channels}
+            own = channels[: config.n_users]
+            parts = {"markov": beams + own, "paper": beams, "own": own}
             seen = spaces.MultiDiscrete([2, *parts[config.observation]])
         user = Role(
             name="user",
-            count=1,
+            count=config.n_links,
             observation_space=seen,
             action_space=_action_space(config.n_users, config.channels * len(config.user_powers)),
             opponent="fixed",
@@ -83,7 +104,15 @@ class AntiJamming(Game[AntiJammingConfig]):
         return spaces.MultiDiscrete([2, *channels, *beams, *channels])
 
     def make_world(self, n_worlds: int) -> Band:
-        return Band(self, n_worlds)
+        return (SharedBand if self.config.n_links > 1 else Band)(self, n_worlds)
+
+    def hides(self, role: str) -> str | None:
+        hidden = {
+            "paper": "its own last channel",
+            "own": "the jammer's beams",
+            "spectrum": "which transmitter is which",
+        }
+        return hidden.get(self.config.observation) if role == "user" else None
 
     def make_codec(self, seat: Seat[Band]) -> Codec[Band]:
         return SlotCodec(seat)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gtrl_envs.anti_jamming.config import AntiJammingConfig
-from gtrl_envs.anti_jamming.radio import Transmitters
-from gtrl_envs.anti_jamming.rules import SENSED, Band
+from gtrl_envs.anti_jamming.config import SENSING_ERROR, AntiJammingConfig
+from gtrl_envs.anti_jamming.radio import Independent, Transmitters
+from gtrl_envs.anti_jamming.rules import SENSED, Band, mistaken
 from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config
@@ -13,8 +13,8 @@ from gtrl_envs.core.player import Player
 
 
 def best_channels(config: AntiJammingConfig) -> Ints:
-    """One for each user, in falling order of gain."""
-    return np.argsort(-config.channel_gains, kind="stable")[: config.n_users]
+    """One for each radio, in falling order of gain, and round again if they run out."""
+    return np.resize(np.argsort(-config.channel_gains, kind="stable"), config.radios)
 
 
 def comb_channels(config: AntiJammingConfig) -> Ints:
@@ -27,20 +27,20 @@ class Tuner(Player[Band]):
 
     def setup(self, seat: Seat[Band], params: Config) -> None:
         config = seat.world.config
-        self.n_channels, self.n_users = config.channels, config.n_users
-        if seat.role.name == "user":
-            count, powers = config.n_users, config.user_powers
-        else:
-            count, powers = config.beams, config.jammer_powers
-        self.plan = Transmitters.of(len(self), count, config.channels, powers)
+        self.reads_world = False
+        self.n_channels, self.n_radios = config.channels, config.radios
+        self.plan = self.make_plan(config)
+
+    def make_plan(self, config: AntiJammingConfig) -> Transmitters:
+        return Transmitters.of(len(self), config.beams, config.channels, config.jammer_powers)
 
     @inlined
-    def aim(self) -> None:
+    def aim(self, world: Band) -> None:
         """Unless overridden, the channels stay as `setup` left them."""
 
     @inlined
     def act(self, world: Band) -> None:
-        self.aim()
+        self.aim(world)
         for k in range(self.plan.count()):
             self.plan.level[k] = self.stream.below(len(self.plan.powers))
         self.plan.write_action(self.team)
@@ -54,14 +54,14 @@ class Reactive(Tuner):
 
     def setup(self, seat: Seat[Band], params: Config) -> None:
         super().setup(seat, params)
-        self.uneven = seat.world.config.beams % self.n_users > 0
+        self.uneven = seat.world.config.beams % self.n_radios > 0
 
     @inlined
-    def aim(self) -> None:
-        user = self.stream.below(self.n_users) if self.uneven else 0
+    def aim(self, world: Band) -> None:
+        user = self.stream.below(self.n_radios) if self.uneven else 0
         for beam in range(self.plan.count()):
             self.plan.channel[beam] = self.team.observation[0, SENSED + user]
-            user = self.n_users - 1 - user  # the other one, if there are two
+            user = user + 1 if user + 1 < self.n_radios else 0
 
 
 class RandomJammer(Tuner):
@@ -77,7 +77,7 @@ class RandomJammer(Tuner):
             self.deck[channel] = channel
 
     @inlined
-    def aim(self) -> None:
+    def aim(self, world: Band) -> None:
         deck = self.deck
         for beam in range(self.plan.count()):  # the first swaps of a Fisher–Yates shuffle
             pick = beam + self.stream.below(self.n_channels - beam)
@@ -88,11 +88,27 @@ class RandomJammer(Tuner):
 class Sweep(Tuner):
     """Jam adjacent channels, and move up by one in every free slot, round and round the band."""
 
+    def setup(self, seat: Seat[Band], params: Config) -> None:
+        super().setup(seat, params)
+        self.drifts = False
+
     @inlined
-    def aim(self) -> None:
-        previous = self.team.observation[0, SENSED + self.n_users]
+    def aim(self, world: Band) -> None:
+        first = (self.team.observation[0, SENSED + self.n_radios] + 1) % self.n_channels
+        if self.drifts:
+            error = world.settings.value[SENSING_ERROR]
+            first = mistaken(self.stream, first, self.n_channels, error)
         for beam in range(self.plan.count()):
-            self.plan.channel[beam] = (previous + 1 + beam) % self.n_channels
+            self.plan.channel[beam] = (first + beam) % self.n_channels
+
+
+class DriftingSweep(Sweep):
+    """A sweep that, with chance `sensing_error`, goes to any channel but the next."""
+
+    def setup(self, seat: Seat[Band], params: Config) -> None:
+        super().setup(seat, params)
+        self.drifts = True
+        self.reads_world = seat.world.settings.varies
 
 
 class Comb(Tuner):
@@ -104,8 +120,19 @@ class Comb(Tuner):
 
 
 class Fixed(Tuner):
-    """Stay on the channel with the highest gain; two users take the best two."""
+    """Stay on the channel with the highest gain; further radios take the next best in turn."""
 
     def setup(self, seat: Seat[Band], params: Config) -> None:
         super().setup(seat, params)
-        self.plan.channel[:] = best_channels(seat.world.config)
+        config = seat.world.config
+        self.home = best_channels(config)[seat.agents if config.n_links > 1 else slice(None)]
+
+    def make_plan(self, config: AntiJammingConfig) -> Transmitters:
+        if config.n_links > 1:
+            return Independent(len(self), self.agents, config.channels, config.user_powers)
+        return Transmitters.of(len(self), config.n_users, config.channels, config.user_powers)
+
+    @inlined
+    def aim(self, world: Band) -> None:
+        for k in range(self.plan.count()):
+            self.plan.channel[k] = self.home[k]

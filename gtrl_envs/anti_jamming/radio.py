@@ -5,10 +5,16 @@ import math
 import numpy as np
 
 from gtrl_envs.anti_jamming.config import AntiJammingConfig, milliwatts
-from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import entry, inlined
 from gtrl_envs.core.game import Team
 from gtrl_envs.jit.struct import Struct
+
+
+@inlined
+def bits(ratio: float) -> float:
+    """log2(1 + ratio). The slower log1p is needed only where adding 1 would lose its digits."""
+    return math.log2(1 + ratio) if ratio > 0.01 else math.log1p(ratio) / math.log(2.0)
 
 
 class Link(Struct):
@@ -19,7 +25,7 @@ class Link(Struct):
         self.gains = config.channel_gains
         self.noise = float(milliwatts(config.noise_dbm))
         self.bandwidth = config.bandwidth
-        self.power_cost, self.hop_cost = config.power_cost, config.hop_cost
+        self.power_cost = config.power_cost
         #: The efficiency that earns a reward of 1.
         self.best = 0.0
         self.best = _best_efficiency(self, int(self.gains.argmax()), config.user_powers)
@@ -30,22 +36,20 @@ class Link(Struct):
         return float(power * gain / (self.noise + interference * gain))
 
     @inlined
-    def energy(self, power: float, hopped: bool) -> float:
-        return self.power_cost * power + self.hop_cost * hopped
+    def energy(self, power: float, spent_on_hop: float) -> float:
+        return self.power_cost * power + spent_on_hop
 
     @inlined
     def efficiency(self, sinr: float, energy: float) -> float:
         """Shannon's rate for each unit of energy."""
-        # The slower log1p is needed only where adding 1 would lose the ratio's digits.
-        bits = math.log2(1 + sinr) if sinr > 0.01 else math.log1p(sinr) / math.log(2.0)
-        return bits * (self.bandwidth / energy)
+        return bits(sinr) * (self.bandwidth / energy)
 
 
 @entry
 def _best_efficiency(link: Link, channel: int, powers: Floats) -> float:
     best = 0.0
     for power in powers:
-        best = max(best, link.efficiency(link.sinr(channel, power, 0.0), link.energy(power, False)))
+        best = max(best, link.efficiency(link.sinr(channel, power, 0.0), link.energy(power, 0.0)))
     return best
 
 
@@ -72,6 +76,15 @@ class Transmitters(Struct):
     @inlined
     def count(self) -> int:
         return len(self.channel)
+
+    @inlined
+    def n_agents(self) -> int:
+        return 1
+
+    @inlined
+    def place(self, k: int) -> tuple[int, int]:
+        """The agent that tunes transmitter `k`, and which of that agent's it is."""
+        return 0, k
 
     @inlined
     def power(self, k: int) -> float:
@@ -117,3 +130,29 @@ class Single(Transmitters):
     @inlined
     def count(self) -> int:
         return 1
+
+
+class Independent(Transmitters):
+    """One radio for each of these agents, whose action is its setting."""
+
+    def __init__(self, n_worlds: int, agents: Ints, n_channels: int, powers: Floats) -> None:
+        super().__init__(n_worlds, len(agents), n_channels, powers)
+        self.agents = agents
+
+    @inlined
+    def n_agents(self) -> int:
+        return self.count()
+
+    @inlined
+    def place(self, k: int) -> tuple[int, int]:
+        return int(self.agents[k]), 0
+
+    @inlined
+    def read_action(self, team: Team) -> None:
+        for k in range(self.count()):
+            self.tune(k, team.choice(self.agents[k]))
+
+    @inlined
+    def write_action(self, team: Team) -> None:
+        for k in range(self.count()):
+            team.action[self.agents[k], 0] = self.setting(k)

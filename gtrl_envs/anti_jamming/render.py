@@ -1,20 +1,25 @@
 """A spectrum waterfall: channels across, the newest slot on top, older ones sinking."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.anti_jamming.rules import Band
 from gtrl_envs.core.arrays import Bools, Floats, Ints
+from gtrl_envs.core.game import Game
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.charts import Chart, legend
 from gtrl_envs.drawing.palette import (
     BLUE,
     FAINT,
+    GREEN,
     INK,
     MUTED,
     ORANGE,
+    PURPLE,
     SKY,
     STONE,
     VERMILION,
@@ -29,6 +34,8 @@ BOTTOM = TOP + ROWS * ROW_HEIGHT
 #: The free slots behind each point of the reward curve, and the slots that the charts span.
 SMOOTHING, SPAN = 20, 100
 MAX_BARS = 40
+#: So many links each have a colour and a trail. More are all drawn in the first.
+LINK_COLOURS = (BLUE, GREEN, PURPLE, SKY)
 
 
 class Slot(NamedTuple):
@@ -37,33 +44,43 @@ class Slot(NamedTuple):
     free: Bools
     reward: Floats
     channel: Ints
-    level: Ints
+    strength: Floats
     jammed: Bools
+    collided: Bools
     beam_channel: Ints
-    beam_level: Ints
+    beam_strength: Floats
 
 
 class Waterfall(Renderer[Band]):
     size = (800, 496)
     memory = SPAN
 
-    def __init__(self, game: Any) -> None:
+    def __init__(self, game: Game[AntiJammingConfig]) -> None:
         super().__init__(game)
         config = game.config
         self.n_channels = config.channels
         self.column = (RIGHT - LEFT) / config.channels
-        self.user_strength = _strength(config.user_powers)
-        self.beam_strength = _strength(config.jammer_powers)
+        self.linked, self.told_apart = config.n_links > 1, config.n_links <= len(LINK_COLOURS)
+        palette = LINK_COLOURS[: config.n_links if self.told_apart else 1]
+        self.colours = np.resize(palette, (config.radios, 3))
         self.rewards = Chart((540, TOP, 780, 224), (-SPAN, 0), (0, 1))
 
     def note(self, world: Band) -> Slot:
-        radios, beams = world.radios, world.beams
-        outcome = world.info.band_free, world.user.reward[0]
-        user = radios.channel, radios.level, world.user.info.jammed[0]
-        return Slot(*map(np.array, (*outcome, *user, beams.channel, beams.level)))
+        radios, beams, info = world.radios, world.beams, world.user.info
+        jammed = info.jammed.flatten()
+        return Slot(
+            free=np.array(world.info.band_free),
+            reward=np.array(world.user.reward.mean()),
+            channel=radios.channel.copy(),
+            strength=_strength(radios.powers)[radios.level],
+            jammed=jammed,
+            collided=info.collided.flatten() if self.linked else np.zeros_like(jammed),
+            beam_channel=beams.channel.copy(),
+            beam_strength=_strength(beams.powers)[beams.level],
+        )
 
-    def across(self, channel: Any) -> Floats:
-        return np.asarray(LEFT + (channel + 0.5) * self.column)
+    def across(self, channel: ArrayLike) -> Floats:
+        return np.asarray(LEFT + np.add(channel, 0.5) * self.column)
 
     def draw_background(self, canvas: Canvas, world: Band) -> None:
         canvas.surface.fill(WHITE, (LEFT, TOP, RIGHT - LEFT, BOTTOM - TOP))
@@ -72,17 +89,18 @@ class Waterfall(Renderer[Band]):
             canvas.lines(_points(edges, TOP), _points(edges, BOTTOM), 1, FAINT)
         canvas.boxes((LEFT - 1, TOP - 1, RIGHT + 1, BOTTOM + 1), STONE, outline=1)
         canvas.text("channel", ((LEFT + RIGHT) / 2, TOP - 36), 13, INK, "center")
-        gains = self.game.config.channel_gains
-        for channel in self._ticks(10):
-            name = f"{channel}  (gain {gains[channel]:.2g})" if self.column > 100 else f"{channel}"
-            canvas.text(name, (float(self.across(channel)), TOP - 13), 11, MUTED, "center")
         for age in range(0, ROWS, 5):
             at = LEFT - 8, TOP + (age + 0.5) * ROW_HEIGHT
             canvas.text(f"−{age}" if age else "now", at, 11, MUTED, "midright")
-        marks = {"user": BLUE, "jammer": ORANGE, "hit": VERMILION, "primary user": STONE}
-        legend(canvas, (LEFT, BOTTOM + 30), marks)
-        canvas.text("wider: more power", (RIGHT, BOTTOM + 30), 11, MUTED, "midright")
-        self.rewards.frame(canvas, "reward in free slots", (0, 0.5, 1), (-SPAN, -SPAN // 2, 0))
+        marks = {"link" if self.linked else "user": BLUE, "jammer": ORANGE, "hit": VERMILION}
+        if self.linked and self.told_apart:
+            del marks["link"]
+            marks = {f"link {k}": LINK_COLOURS[k] for k in range(len(self.colours))} | marks
+        marks |= {"collision": INK} if self.linked else {}
+        legend(canvas, (LEFT, BOTTOM + 34), marks | {"primary user": STONE})
+        canvas.text("wider: more power", (RIGHT, BOTTOM + 12), 11, MUTED, "midright")
+        title = f"{'mean ' * self.linked}reward in free slots"
+        self.rewards.frame(canvas, title, (0, 0.5, 1), (-SPAN, -SPAN // 2, 0))
 
     def _ticks(self, most: int) -> range:
         """Round channel numbers, no more than `most` of them."""
@@ -90,6 +108,10 @@ class Waterfall(Renderer[Band]):
         return range(0, self.n_channels, next(s for s in steps if s * most >= self.n_channels))
 
     def draw(self, canvas: Canvas, world: Band) -> None:
+        gains = world.link.gains  # not in the background, as `configure` may change them
+        for channel in self._ticks(10):
+            name = f"{channel}  (gain {gains[channel]:.2g})" if self.column > 100 else f"{channel}"
+            canvas.text(name, (float(self.across(channel)), TOP - 13), 11, MUTED, "center")
         played = [(world.t - t, slot) for t, slot in reversed(self.history) if t > 0]
         self.draw_shares(canvas, [slot for _, slot in played if slot.free])
         if not played:
@@ -105,14 +127,17 @@ class Waterfall(Renderer[Band]):
             self.draw_rewards(canvas, -age[slots.free][::-1], slots.reward[slots.free][::-1])
 
     def draw_signals(self, canvas: Canvas, slots: Slot, middle: Floats) -> None:
-        width = max(0.92 * self.column, 3) * self.beam_strength[slots.beam_level]
+        width = max(0.92 * self.column, 3) * slots.beam_strength
         canvas.boxes(_cells(self.across(slots.beam_channel), middle, width), ORANGE, 0.75, 1)
         spots = _points(self.across(slots.channel), middle)
-        if self.column > 25:  # across many channels, the hops would hide the signals
-            canvas.lines(spots[:-1], spots[1:], 1.2, SKY, 0.7)
-        reach = _points(0.25 * max(self.column - 16, 0) * self.user_strength[slots.level], 0)
+        colours = np.broadcast_to(self.colours, (*slots.channel.shape, 3))
+        if self.column > 25 and self.told_apart:  # or else the hops would hide the signals
+            canvas.lines(spots[:-1], spots[1:], 1.2, colours[1:].reshape(-1, 3), 0.35)
+        reach = _points(0.25 * max(self.column - 16, 0) * slots.strength, 0)
         starts, ends, hit = spots - reach, spots + reach, slots.jammed
-        canvas.lines(starts[~hit], ends[~hit], 8, BLUE)
+        clear, collided = ~hit & ~slots.collided, ~hit & slots.collided
+        canvas.lines(starts[clear], ends[clear], 8, colours[clear])
+        canvas.lines(starts[collided], ends[collided], 11, INK)
         canvas.lines(starts[hit], ends[hit], 11, VERMILION)
         # A cross tells a hit apart by shape as well as by colour.
         for arm in ((2.5, 2.5), (2.5, -2.5)):
@@ -143,6 +168,12 @@ class Waterfall(Renderer[Band]):
             return "slot 0"
         if not world.info.band_free:
             return f"slot {world.t:,}   the primary user has the band"
+        if self.linked:
+            info = world.user.info
+            return (
+                f"slot {world.t:,}   mean reward {world.user.reward.mean():.2f}   "
+                f"{info.jammed.sum():,} jammed   {info.collided.sum():,} collided"
+            )
         sinr = " and ".join(f"{10 * math.log10(s):.0f}" for s in world.user.info.sinr[0])
         hit = "   jammed" * bool(world.user.info.jammed.any())
         return f"slot {world.t:,}   reward {world.user.reward[0]:.2f}   SINR {sinr} dB{hit}"
@@ -153,11 +184,11 @@ def _strength(powers: Floats) -> Floats:
     return np.asarray(0.4 + 0.6 * powers / powers.max())
 
 
-def _points(x: Any, y: Any) -> Floats:
+def _points(x: ArrayLike, y: ArrayLike) -> Floats:
     return np.stack(np.broadcast_arrays(x, y), axis=-1)
 
 
-def _cells(x: Any, y: Any, width: Any) -> Floats:
+def _cells(x: ArrayLike, y: ArrayLike, width: ArrayLike) -> Floats:
     """Boxes of nearly a row's height, centred on these points."""
     half = _points(np.divide(width, 2), ROW_HEIGHT / 2 - 1)
     return np.concatenate([_points(x, y) - half, _points(x, y) + half], axis=-1)

@@ -137,12 +137,24 @@ def test_the_learning_jammer_ruins_alternation_but_not_minimax(recall, alternati
     assert earned == approx({"optimal": alternation, "minimax": 0.455}, abs=0.004)
 
 
-@pytest.mark.parametrize("jammer", ["reactive", "sweep"])
+@pytest.mark.parametrize("jammer", ["reactive", "sweep", "drifting_sweep"])
 def test_the_optimal_user_answers_its_opponent_and_has_no_regret(jammer):
     env = gym.make(ID, opponent=jammer, max_cycles=200)
     result = evaluate(make("optimal", env), env, 4)
     assert_equal(result["regret"], 0)
     assert np.all(result["exploitability"] > 0.4)
+
+
+def test_against_a_mixture_optimal_says_what_it_answers():
+    short = game(max_cycles=50)
+    mixed = evaluate(make("optimal", short), short, 4, opponent=["sweep", "random"])
+    assert "regret" not in mixed.episodes
+    assert "no mixture" in mixed.notes[0]
+    assert "answer to reactive" in mixed.notes[1]
+    plain = evaluate(make("optimal", short), short, 4)
+    assert_equal(mixed["exploitability"], plain["exploitability"])
+    alone = gtrl_envs.Mixture(["sweep", "random"], [1, 0])
+    assert_equal(evaluate(make("optimal", short), short, 4, opponent=alone)["regret"], 0)
 
 
 def test_regret_and_exploitability_of_the_baselines():
@@ -186,6 +198,7 @@ def test_the_policy_read_from_a_table_has_the_jammers_action_first():
         ("fixed", {"opponent": "q_learning"}, {}, {"regret"}, "models only"),
         (None, {}, {}, {"exploitability"}, "built-in user"),
         ("fixed", {}, {"channels": 1024, "n_users": 2}, {"regret", "exploitability"}, "the limit"),
+        ("fixed", {}, {"n_links": 2}, {"regret", "exploitability"}, "one user agent"),
         ("sweep", {}, {}, {"regret", "exploitability"}, "is the user's"),
     ],
 )

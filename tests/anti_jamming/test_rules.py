@@ -11,6 +11,7 @@ from pytest import approx
 from support import check_episode, rollout
 
 import gtrl_envs
+from gtrl_envs.anti_jamming.game import AntiJamming
 
 ID = "gtrl/AntiJamming-v0"
 
@@ -83,12 +84,20 @@ def test_observations_and_state(observation, expected):
 
 
 def test_the_spectrum_scrolls():
+    """Powers of 0, 10 and 13 dBm are 60, 70 and 73 dB above the noise."""
     env = started(0, observation="spectrum", history=3, powers_dbm=[0, 0, 10])
     play(env, setting(3, 0), setting(1, 2))
     seen, _, _ = play(env, setting(2, 2), setting(2, 2))
-    assert seen["user_0"] == approx(np.array([[0] * 4, [0, 0.5, 0, 0.05], [0, 0, 1, 0]]))
+    decibels = np.array([[0] * 4, [0, 70, 0, 60], [0, 0, 73.0103, 0]])
+    assert seen["user_0"] == approx(decibels / 73.0103)
     seen, _, _ = play(started(0, observation="spectrum", primary_prob=1 - 1e-12), 0, 0)
     assert_equal(seen["user_0"][-2:], [[0] * 4, [1] * 4])
+
+
+def test_the_user_shows_in_the_spectrum_beside_a_strong_jammer():
+    env = started(0, observation="spectrum", jammer_powers_dbm=[30])
+    seen, _, _ = play(env, setting(3, 0), 1)
+    assert seen["user_0"][-1] == approx(np.array([0, 90, 0, 61]) / 90.0173, rel=1e-5)
 
 
 def test_an_occupied_slot_pays_nothing_and_changes_no_memory():
@@ -150,6 +159,14 @@ def test_sweep_and_comb():
     assert_equal(beams_under("comb", 2, channels=9, n_beams=3), [[1, 4, 7]] * 2)
 
 
+def test_the_drifting_sweep_moves_up_or_strays_to_any_other_channel():
+    beams = beams_under("drifting_sweep", 3000, n_beams=2, sensing_error=0.3)
+    moves = np.bincount(np.diff(beams[:, 0]) % 4) / 2999
+    assert moves == approx([0.1, 0.7, 0.1, 0.1], abs=0.025)
+    assert_equal(beams[:, 1], (beams[:, 0] + 1) % 4)
+    assert_equal(beams_under("drifting_sweep", 9, sensing_error=0), beams_under("sweep", 9))
+
+
 def test_episodes_are_as_long_as_the_papers_runs():
     assert gym.make(ID).unwrapped.max_cycles == 10_000
     assert gym.make(ID, preset="two_users").unwrapped.max_cycles == 50_000
@@ -174,6 +191,8 @@ def test_the_tabular_form():
         {"gains": [1, 2, 3, 0]},
         {"n_beams": 5},
         {"n_users": 3},
+        {"n_users": 2, "n_links": 2},
+        {"n_links": 10_001},
         {"power_cost": 0},
         {"primary_prob": 1},
         {"observation": "all"},
@@ -193,6 +212,9 @@ def test_a_bad_start_is_refused(channels):
 
 def edged(low, high, kind=st.floats):
     return st.sampled_from([low, high]) | kind(low, high)
+
+
+RANGES = {"sensing_error": (0, 1), "hop_cost": (0, 1e12), "primary_prob": (0, 0.99)}
 
 
 @st.composite
@@ -215,11 +237,20 @@ def settings(draw):
         "observation": st.sampled_from(["markov", "paper", "own", "spectrum"]),
         "history": edged(1, 1024, st.integers),
         "max_cycles": st.integers(1, 8),
+        "n_links": st.integers(1, 6),
+        "vary": st.fixed_dictionaries({}, optional={k: st.just(v) for k, v in RANGES.items()}),
     }
-    return {"channels": channels, **draw(st.fixed_dictionaries({}, optional=optional))}
+    drawn = {"channels": channels, **draw(st.fixed_dictionaries({}, optional=optional))}
+    clashing = {
+        "gain_step": "gains" in drawn,
+        "history": drawn.get("observation") != "spectrum",
+        "n_users": drawn.get("n_links", 1) > 1,
+        **dict.fromkeys(drawn.get("vary", ()), True),
+    }
+    return {name: value for name, value in drawn.items() if not clashing.get(name)}
 
 
-@given(settings(), st.sampled_from([None, "reactive", "random", "sweep", "comb", "fixed"]))
+@given(settings(), st.sampled_from([None, "fixed", *AntiJamming.scripted["jammer"]]))
 def test_every_accepted_setting_works(parameters, opponent):
     env = pettingzoo.make("parallel", ID, opponent=opponent, render_mode="rgb_array", **parameters)
     check_episode(env, 0, 12)

@@ -89,6 +89,28 @@ def test_the_best_response_equals_the_best_of_all_deterministic_policies(seed):
     assert best_response(Config(**parameters)).value == approx(best, abs=1e-9)
 
 
+@pytest.mark.parametrize("error", [0.05, 0.4, 1])
+def test_the_answer_to_the_drifting_sweep_equals_a_linear_programme(error):
+    """The programme is over how often each action is taken in each phase and previous channel."""
+    played = played_rewards(**SMALL).reshape(3, 6, 3, 2).mean(axis=3)
+    drift = np.array(
+        [[1 - error if j == (i + 1) % 3 else error / 2 for j in range(3)] for i in range(3)]
+    )
+    flow = np.zeros((3, 3, 3, 3, 6))
+    for phase, x, action in np.ndindex(3, 3, 6):
+        flow[phase, x, phase, x, action] += 1
+        flow[:, action // 2, phase, x, action] -= drift[phase]
+    rewards = np.einsum("pj,xaj->pxa", drift, played).ravel()
+    best = -linprog(-rewards, A_eq=[*flow.reshape(9, -1), np.ones(54)], b_eq=np.eye(10)[9]).fun
+    config = Config(**SMALL, sensing_error=error)
+    assert best_response(config, "drifting_sweep").value == approx(best, abs=1e-8)
+
+
+def test_users_that_ignore_the_drifting_sweep_earn_what_they_do_against_random():
+    earned = [value(Config(), u(Config()), "drifting_sweep") for u in (fixed_user, random_user)]
+    assert earned == approx([0.506206, 0.352477], abs=5e-7)
+
+
 def test_minimax_equals_shapleys_iteration_over_all_the_jammers_actions():
     rewards, values = played_rewards(**SMALL), np.zeros(3)
 
@@ -139,6 +161,18 @@ def test_each_solution_attains_its_value_and_neither_side_can_improve(gains, **p
         assert response.value >= solution.value - 1e-6
 
 
+@given(
+    channels=st.integers(2, 4),
+    sensing_error=st.sampled_from([1e-300, 0.01, 0.5, 1]),
+    hop_cost=st.sampled_from([0, 0.02, 5, 1e12]),
+    gains=st.lists(st.sampled_from([1e-20, 0.5, 1, 1 + 1e-7, 1e12]), min_size=4, max_size=4),
+)
+def test_the_answer_to_the_drifting_sweep_attains_its_value(gains, **parameters):
+    config = Config(gains=gains[: parameters["channels"]], **parameters)
+    response = best_response(config, "drifting_sweep")
+    assert value(config, response.policy, "drifting_sweep") == approx(response.value, abs=1e-7)
+
+
 def test_a_best_response_whose_cycle_lasts_several_sweeps_of_the_band():
     config = Config(channels=40)
     response = best_response(config, "sweep")
@@ -180,6 +214,33 @@ def test_simulation_agrees(user, jammer, parameters):
 def test_too_large_a_problem_is_refused_with_its_size_and_the_alternative(name, parameters, size):
     with pytest.raises(Intractable, match=f"{size}.*sarsa_lambda"):
         gtrl_agents.make(name, gtrl_envs.make_game("anti_jamming", **parameters))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "why"),
+    [
+        ({"n_links": 2}, "n_links is 2"),
+        ({"vary": {"hop_cost": (0, 1)}}, "one value of hop_cost"),
+        ({"vary": {"sensing_error": (0, 1)}}, "one value of sensing_error"),
+    ],
+)
+def test_a_game_that_is_not_modelled_is_refused(parameters, why):
+    with pytest.raises(Intractable, match=why):
+        best_response(Config(**parameters))
+
+
+@pytest.mark.parametrize("solver", [value, guarantee])
+def test_what_is_no_policy_is_refused(solver):
+    policy = random_user(Config())
+    for bad in (policy[0], policy.repeat(5, axis=0), 2 * policy, policy + np.resize([1, -1], 12)):
+        with pytest.raises(ValueError, match="policy must"):
+            solver(Config(), bad)
+
+
+def test_a_cached_solution_cannot_be_edited():
+    for solution in (best_response(Config()), minimax(Config())):
+        with pytest.raises(ValueError, match="read-only"):
+            solution.policy[:] = 0
 
 
 def test_an_unknown_jammer_is_named():

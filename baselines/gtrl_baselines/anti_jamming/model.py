@@ -7,7 +7,6 @@ beam; every other jammer has just one.
 
 import math
 from collections import Counter
-from functools import reduce
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -21,6 +20,16 @@ from gtrl_envs.core.codec import place_values
 from gtrl_envs.core.compiler import entry
 
 MAX_ENTRIES = 2**25
+#: The parameters that decide what a slot pays, given both sides' actions.
+PAYOFF = (
+    "powers_dbm",
+    "jammer_powers_dbm",
+    "gain_step",
+    "gains",
+    "noise_dbm",
+    "power_cost",
+    "hop_cost",
+)
 
 
 class Intractable(ValueError):
@@ -36,10 +45,29 @@ def check_entries(what: str, entries: int, limit: int = MAX_ENTRIES) -> None:
         )
 
 
+def check_steady(config: AntiJammingConfig, *parameters: str) -> None:
+    for name in parameters:
+        if name in (config.vary or ()):
+            raise Intractable(f"the solvers need one value of {name}, and `vary` draws it")
+
+
 def sizes(config: AntiJammingConfig) -> tuple[int, int]:
-    """The numbers of states and of the user's actions."""
+    """The numbers of states and of the user's actions. Every solver starts from them."""
+    if config.n_links > 1:
+        raise Intractable(f"the solvers model one user agent, and n_links is {config.n_links:,}")
     n_states = config.channels**config.n_users
     return n_states, n_states * len(config.user_powers) ** config.n_users
+
+
+def check_policy(config: AntiJammingConfig, policy: Floats, *cases: int) -> None:
+    """`cases` are the lengths that its first axis may have."""
+    shapes = [(n, *sizes(config)) for n in dict.fromkeys(cases)]
+    if policy.shape not in shapes:
+        raise ValueError(
+            f"policy must have the shape {' or '.join(map(str, shapes))}, got {policy.shape}"
+        )
+    if policy.min() < 0 or not np.allclose(policy.sum(axis=-1), 1):
+        raise ValueError("policy must hold chances that add up to 1 along its last axis")
 
 
 def tuples(radix: int, length: int) -> Ints:
@@ -81,7 +109,12 @@ def fixed_user(config: AntiJammingConfig) -> Floats:
 
 @entry
 def _fill_shares(
-    link: Link, radios: Transmitters, settings: Ints, jamming: Floats, shares: Floats
+    link: Link,
+    radios: Transmitters,
+    hop_cost: float,
+    settings: Ints,
+    jamming: Floats,
+    shares: Floats,
 ) -> None:
     """`shares[user, hopped, action, level]`: one user's part of the reward under that jamming."""
     n_users = len(radios.channel)
@@ -93,7 +126,7 @@ def _fill_shares(
             for level in range(len(jamming)):
                 sinr = link.sinr(channel, power, jamming[level] + radios.power_on(channel, user))
                 for hopped in range(2):
-                    efficiency = link.efficiency(sinr, link.energy(power, hopped == 1))
+                    efficiency = link.efficiency(sinr, link.energy(power, hop_cost * hopped))
                     shares[user, hopped, action, level] = efficiency / (n_users * link.best)
 
 
@@ -102,10 +135,11 @@ def _weigh_rewards(config: AntiJammingConfig, jamming: Floats, chance: Floats) -
 
     The reward is a sum over users, so how the jamming of two channels is correlated plays no part.
     """
+    check_steady(config, *PAYOFF)
     radios = Transmitters(1, config.n_users, config.channels, config.user_powers)
     settings = np.ascontiguousarray(tuples(radios.n_settings, config.n_users))
     shares = np.empty((config.n_users, 2, len(settings), len(jamming)))
-    _fill_shares(Link(config), radios, settings, jamming, shares)
+    _fill_shares(Link(config), radios, config.hop_cost, settings, jamming, shares)
     before, after = tuples(config.channels, config.n_users), action_channels(config)
     total = np.zeros((len(chance), len(before), len(after)))
     for user, share in enumerate(shares):
@@ -148,11 +182,22 @@ class Jammer(NamedTuple):
     powers: Floats
 
 
+def _readings(config: AntiJammingConfig) -> Floats:
+    """`[channel, the channel that it is taken for]`."""
+    check_steady(config, "sensing_error")
+    error, right = config.sensing_error, np.eye(config.channels, dtype=bool)
+    return np.where(right, 1 - error, error / (config.channels - 1))
+
+
 def sensing(config: AntiJammingConfig) -> Floats:
     """`[state, sensed state]`: the chance of each reading."""
-    error, right = config.sensing_error, np.eye(config.channels, dtype=bool)
-    one_user = np.where(right, 1 - error, error / (config.channels - 1))
-    return np.asarray(reduce(np.kron, [one_user] * config.n_users), float)
+    one_user = _readings(config)
+    return one_user if config.n_users == 1 else np.kron(one_user, one_user).astype(float)
+
+
+def drift(config: AntiJammingConfig) -> Floats:
+    """`[phase, next phase]`: how the drifting sweep moves."""
+    return np.roll(_readings(config), 1, axis=1)
 
 
 def scripted_jammer(config: AntiJammingConfig, name: str) -> Jammer:
@@ -167,6 +212,8 @@ def scripted_jammer(config: AntiJammingConfig, name: str) -> Jammer:
     blocks = (np.arange(n_channels)[:, None] + 1 + beams) % n_channels
     if name == "sweep":
         return Jammer(blocks, np.eye(n_channels)[:, None], powers)
+    if name == "drifting_sweep":
+        return Jammer(blocks, _readings(config)[:, None], powers)
     # A block at a random place covers each channel as often as distinct random channels do.
     return Jammer(blocks, np.full((1, 1, n_channels), 1 / n_channels), powers)
 

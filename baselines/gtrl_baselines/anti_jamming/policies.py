@@ -1,7 +1,11 @@
 """Players of the exact solutions."""
 
+from collections.abc import Collection
+from typing import ClassVar
+
 import numpy as np
 
+from gtrl_baselines.anti_jamming.model import PAYOFF
 from gtrl_baselines.anti_jamming.solvers import MODELLED, best_response, minimax
 from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.anti_jamming.game import AntiJamming
@@ -35,20 +39,24 @@ def _draw(stream: Stream, cumulative: Floats) -> int:
 class Solved(Player[Band, P]):
     """A user that plays a solver's policy. What its observation leaves out, it remembers."""
 
+    depends_on: ClassVar[Collection[str]] = PAYOFF
+
     @classmethod
     def policy(cls, config: AntiJammingConfig, params: P, jammer: object) -> Floats:
         """`(phases, states, actions)`, when this jammer is the opponent."""
         raise NotImplementedError
 
     def setup(self, seat: Seat[Band], params: P) -> None:
-        jammer = seat.world.opponents.get("jammer")
-        self.cumulative = _cumulative(self.policy(seat.world.config, params, jammer))
+        world = seat.world
+        policy = self.policy(world.config, params, world.opponents.get("jammer"))
+        self.cumulative = _cumulative(policy)
+        self.reads_world = not world.sees_own or (len(policy) > 1 and not world.sees_beams)
 
     @kernel
     def act(self, world: Band) -> None:
-        seen = self.team.observation[0]
-        own, state, phase = len(seen) - world.n_users, 0, 0
-        for user in range(world.n_users):
+        seen, n_users = self.team.observation[0], world.radios.count()
+        own, state, phase = len(seen) - n_users, 0, 0
+        for user in range(n_users):
             channel = int(seen[own + user]) if world.sees_own else world.radios.channel[user]
             state = state * world.n_channels + channel
         if len(self.cumulative) > 1:
@@ -68,6 +76,7 @@ class Optimal(Solved[OptimalParams]):
     """The exact best response to a scripted or minimax jammer."""
 
     Params = OptimalParams
+    depends_on = (*PAYOFF, "sensing_error")
 
     @classmethod
     def policy(cls, config: AntiJammingConfig, params: OptimalParams, jammer: object) -> Floats:
@@ -86,6 +95,8 @@ class Minimax(Solved):
 class MinimaxJammer(Tuner):
     """The minimax strategy at full power, taking the sensed channels for the true ones."""
 
+    depends_on = PAYOFF
+
     def setup(self, seat: Seat[Band], params: Config) -> None:
         super().setup(seat, params)
         solution = minimax(seat.world.config)
@@ -95,7 +106,7 @@ class MinimaxJammer(Tuner):
     @kernel
     def act(self, world: Band) -> None:
         state = 0
-        for user in range(self.n_users):
+        for user in range(self.n_radios):
             state = state * self.n_channels + self.team.observation[0, SENSED + user]
         placement = self.placements[_draw(self.stream, self.cumulative[state])]
         for beam in range(len(placement)):

@@ -7,7 +7,7 @@ action, whose last two axes are states and actions.
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,10 +18,12 @@ from gtrl_envs.core.arrays import Bools, Floats, Ints
 from gtrl_envs.errors import unknown
 
 #: The jammers that `best_response` and `value` can answer.
-MODELLED = ("reactive", "random", "sweep", "comb", "minimax")
+MODELLED = ("reactive", "random", "sweep", "drifting_sweep", "comb", "minimax")
 TOLERANCE, MAX_SWEEPS = 1e-11, 20_000
 #: The minimax programme's payoffs, and the products in one sweep of the jammer's best response.
 MAX_PAYOFFS, MAX_PRODUCTS = 2**21, 2**27
+#: The drifting sweep's rewards. It takes some hundreds of passes over them, where others take few.
+MAX_DRIFTING = 2**22
 
 
 class BestResponse(NamedTuple):
@@ -61,8 +63,9 @@ def expected_rewards(config: AntiJammingConfig, jammer: str) -> Floats:
     """`(phases, states, actions)`, against one of the `MODELLED` jammers."""
     if jammer not in MODELLED:
         raise unknown("jammer", jammer, MODELLED)
-    n_phases = config.channels if jammer == "sweep" else 1
-    check_entries(f"the model of the {jammer} jammer", n_phases * math.prod(sizes(config)))
+    n_phases = config.channels if jammer in ("sweep", "drifting_sweep") else 1
+    limit = MAX_DRIFTING if jammer == "drifting_sweep" else model.MAX_ENTRIES
+    check_entries(f"the model of the {jammer} jammer", n_phases * math.prod(sizes(config)), limit)
     if jammer != "minimax":
         return model.rewards_against(config, model.scripted_jammer(config, jammer))
     solution = minimax(config)
@@ -71,10 +74,30 @@ def expected_rewards(config: AntiJammingConfig, jammer: str) -> Floats:
     return model.rewards_against(config, Jammer(solution.placements, chance[None], strongest))
 
 
+def _drifts(config: AntiJammingConfig, jammer: str) -> bool:
+    """Whether the phases follow by chance, rather than in turn."""
+    return jammer == "drifting_sweep" and config.sensing_error > 0
+
+
+def _frozen(array: Floats) -> Floats:
+    """A cached solution is shared, so that an edit would change every later answer."""
+    array.flags.writeable = False
+    return array
+
+
 @lru_cache(maxsize=8)
 def best_response(config: AntiJammingConfig, jammer: str = "reactive") -> BestResponse:
     """The most that a user can earn against this jammer, and a policy that earns it."""
     rewards, successor = expected_rewards(config, jammer), successors(config)
+    if _drifts(config, jammer):
+        gain, choices = _answer_drifting(rewards, successor, model.drift(config))
+    else:
+        gain, choices = _answer_in_turn(rewards, successor)
+    return BestResponse(gain, _frozen(1.0 * (choices[..., None] == np.arange(len(successor)))))
+
+
+def _answer_in_turn(rewards: Floats, successor: Ints) -> tuple[float, Ints]:
+    """The best gain, and the action for each phase and state."""
     choices = np.zeros(rewards.shape[:2], int)
 
     def lap(values: Floats) -> Floats:
@@ -87,15 +110,33 @@ def best_response(config: AntiJammingConfig, jammer: str = "reactive") -> BestRe
     gain, values = _relative_values(lap, rewards.shape[1:2])
     # Every state is one hop from every other, so none need settle for less than the best gain.
     lap(np.where(gain >= gain.max() - 100 * TOLERANCE, values, -np.inf))
-    policy = 1.0 * (choices[..., None] == np.arange(len(successor)))
-    return BestResponse(float(gain.max()) / len(rewards), policy)
+    return float(gain.max()) / len(rewards), choices
+
+
+def _answer_drifting(rewards: Floats, successor: Ints, drift: Floats) -> tuple[float, Ints]:
+    def worth(ahead: Floats) -> Floats:
+        return rewards + ahead[:, None, successor]
+
+    gain, values = _relative_values(lambda v: worth(drift @ v).max(axis=2), rewards.shape[:2])
+    gain_ahead = drift @ gain
+    best = gain_ahead >= gain_ahead.max(axis=1, keepdims=True) - 100 * TOLERANCE
+    choices = worth(np.where(best, drift @ values, -np.inf)).argmax(axis=2)
+    return float(gain.max(axis=1).mean()), choices
 
 
 def value(config: AntiJammingConfig, policy: Floats, jammer: str = "reactive") -> float:
     """What a policy, `(1 or phases, states, actions)`, earns from a uniformly drawn start."""
-    earned = (policy * expected_rewards(config, jammer)).sum(axis=-1)
+    rewards = expected_rewards(config, jammer)
+    model.check_policy(config, policy, 1, len(rewards))
+    earned = (policy * rewards).sum(axis=-1)
     n_phases, n_states = earned.shape
     moves = np.broadcast_to(model.transitions(config, policy), (n_phases, n_states, n_states))
+    if _drifts(config, jammer):
+        drift = model.drift(config)
+        gain, _ = _relative_values(
+            lambda v: earned + np.einsum("psn,pn->ps", moves, drift @ v), earned.shape
+        )
+        return float(gain.mean())
 
     def lap(values: Floats) -> Floats:
         for phase in reversed(range(n_phases)):
@@ -110,7 +151,7 @@ def value(config: AntiJammingConfig, policy: Floats, jammer: str = "reactive") -
 
 def count_jammer_actions(config: AntiJammingConfig) -> int:
     """Refuses a game in which `guarantee` cannot take a policy that watches the jammer."""
-    n_actions: int = (config.channels * len(config.jammer_powers)) ** config.beams
+    n_actions = config.jammer_actions
     check_entries("the jammer's best response", (n_actions * sizes(config)[0]) ** 2, MAX_PRODUCTS)
     check_entries("the user's policy", n_actions * math.prod(sizes(config)))
     return n_actions
@@ -119,13 +160,15 @@ def count_jammer_actions(config: AntiJammingConfig) -> int:
 def guarantee(config: AntiJammingConfig, policy: Floats) -> float:
     """What a policy earns, from its worst start, against a jammer that knows it and senses right.
 
-    The policy's first axis is the jammer's previous action, or has length one if it is ignored.
+    The policy's first axis is the jammer's previous action, or a sweep's phase, or has length one.
     """
+    model.check_policy(config, policy, 1, config.channels, config.jammer_actions)
     if len(policy) == 1:
         check_entries("the jammer's best response", model.count_placements(config) * policy.size)
         rewards = _payoffs(config)
     else:  # a weak or misplaced beam may pay, by steering the user's next move
-        count_jammer_actions(config)
+        # A phase is the first beam's channel: the leading digit of the jammer's action.
+        policy = policy.repeat(count_jammer_actions(config) // len(policy), axis=0)
         n_levels = len(config.jammer_powers)
         channels, levels = np.divmod(
             model.tuples(config.channels * n_levels, config.beams), n_levels
@@ -162,7 +205,7 @@ def minimax(config: AntiJammingConfig) -> Equilibrium:
     if (transient := user.sum(axis=1) < 1e-9).any():
         solved[1:][transient] = np.nan
         _, user[transient], jammer[transient] = _programme(payoffs, successor, transient, solved)
-    user, jammer = (chance / chance.sum(axis=1, keepdims=True) for chance in (user, jammer))
+    user, jammer = (_frozen(p / p.sum(axis=1, keepdims=True)) for p in (user, jammer))
     return Equilibrium(float(solved[0]), user[None], jammer, model.all_placements(config))
 
 
@@ -187,7 +230,7 @@ def _programme(
     totals = sparse.kron(sparse.eye_array(n), np.ones((1, n_placements)))
     cost = np.r_[1, 0 * states] if np.isnan(known[0]) else np.r_[0, states]
     bounds = [(None, None) if np.isnan(number) else (number, number) for number in known]
-    result: Any = linprog(
+    result = linprog(
         np.r_[cost, np.zeros(n * n_placements)],
         A_ub=sparse.hstack([-np.ones((n * n_actions, 1)), drift, losses]),
         b_ub=-top.ravel(),

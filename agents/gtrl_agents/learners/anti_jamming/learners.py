@@ -44,5 +44,5 @@ class LearningJammer(QLearning[JammerParams]):
 
     @classmethod
     def make_codec(cls, seat: Seat[Band], params: JammerParams) -> Codec[Band]:
-        readings = list(range(SENSED + seat.world.config.n_users))
+        readings = list(range(SENSED + seat.world.config.radios))
         return SlotCodec(seat, None if params.recall else readings)

@@ -7,7 +7,7 @@ import numpy as np
 from gtrl_agents.learners import tables, tabular
 from gtrl_baselines.anti_jamming import model, solvers
 from gtrl_baselines.anti_jamming.model import Intractable
-from gtrl_baselines.anti_jamming.policies import Solved, modelled_name
+from gtrl_baselines.anti_jamming.policies import Optimal, OptimalParams, Solved, modelled_name
 from gtrl_baselines.reference import Reference, Trial
 from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.anti_jamming.game import AntiJamming
@@ -45,11 +45,7 @@ def _known_policy(trial: Trial[AntiJamming], run: int) -> Floats | None:
     if issubclass(user.kind, tabular.Tabular):
         return frozen_policy(config, user, run)
     if issubclass(user.kind, Solved):
-        policy = user.kind.policy(config, user.params, trial.opponents.get("jammer"))
-        if len(policy) == 1:
-            return policy
-        # A sweep's phase is the first beam's channel: the leading digit of the jammer's action.
-        return policy.repeat(solvers.count_jammer_actions(config) // len(policy), axis=0)
+        return user.kind.policy(config, user.params, trial.opponents.get("jammer"))
     scripted = {Fixed: model.fixed_user, Random: model.random_user}
     return scripted[user.kind](config) if user.kind in scripted else None
 
@@ -72,7 +68,11 @@ def _exploitability(trial: Trial[AntiJamming]) -> Reference:
 def _regret(trial: Trial[AntiJamming]) -> Reference:
     if (jammer := modelled_name(trial.opponents.get("jammer"))) is None:
         known = ", ".join(solvers.MODELLED)
-        return Reference(notes=[f"No regret: the solver models only these jammers: {known}."])
+        notes = [f"No regret: the solver models only these jammers, and no mixture: {known}."]
+        user = trial.policy
+        if isinstance(user, Strategy) and (user.kind, user.params) == (Optimal, OptimalParams()):
+            notes.append("So `optimal` is not optimal here: it plays its answer to reactive.")
+        return Reference(notes=notes)
     optimum = solvers.best_response(trial.game.config, jammer).value
     regret = trial.replay("optimal", against=jammer)["return"] - trial.episodes["return"]
     note = f"Regret is against the best response to {jammer}, worth {optimum:.6f} a free slot."
@@ -83,6 +83,8 @@ def reference(trial: Trial[AntiJamming]) -> Reference:
     """A user's `regret` on the same episodes, and its `exploitability`."""
     if trial.role != "user":
         return Reference(notes=["No regret: the exact best response is the user's."])
+    if trial.game.config.n_links > 1:
+        return Reference(notes=["No regret or exploitability: the solvers model one user agent."])
     metrics, notes = {}, []
     for name, measure in (("regret", _regret), ("exploitability", _exploitability)):
         try:
