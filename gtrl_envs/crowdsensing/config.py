@@ -1,14 +1,16 @@
 """The parameters of crowdsensing, and the price grid that follows from them."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.config import Config, checked, choice, max_cycles, real, table, whole, within
+from gtrl_envs.core.settings import Ranges, ranges_of, varying
 
 #: Prices and costs are whole numbers of ticks, so that a user's indifference is exact.
 TICKS = 100
@@ -18,13 +20,24 @@ HARSHEST_FINE, HIGHEST_FAKE_PRICE, LINEAR_FINE = -2 * TICKS, TICKS, -TICKS
 PRICE_MODES = ("menu", "linear", "slide")
 MENU, LINEAR, SLIDE = range(3)
 
+#: What `vary` may draw, and where each stands in `settings.value`.
+VARYING = ("target", "fake_gain", "shortfall_penalty", "fake_damage", "cost_redraw", "churn")
+TARGET, FAKE_GAIN, SHORTFALL_PENALTY, FAKE_DAMAGE, COST_REDRAW, CHURN = range(len(VARYING))
+
 MAX_USERS, MAX_COSTS = 10**6, 2 * 10**7
 #: Keeps a product such as 100 × 2.95, which floats put just under 295, on the right side.
 _SLACK = 1e-9
 
 
 class CrowdsensingConfig(Config):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+    presets: ClassVar[Mapping[str, Mapping[str, object]]] = {
+        "paper": {
+            "n_users": 1000,
+            "poll_size": 1,
+            "shortfall_penalty": 0,
+            "fake_damage": 0,
+            "max_cycles": 3000,
+        },
         "small": {"n_users": 5, "n_levels": 2, "target": 5},
         "large": {"n_users": 1000, "sample_fraction": 0.1},
     }
@@ -41,7 +54,14 @@ class CrowdsensingConfig(Config):
         "reconstructed",
     )
     sample_fraction: float = real(
-        1.0, "(0, 1]", "The share of users polled in a round; the paper has 0.1.", "reconstructed"
+        1.0, "(0, 1]", "The share of users polled in a round.", "reconstructed"
+    )
+    poll_size: int | None = whole(
+        None,
+        1,
+        MAX_USERS,
+        "The users polled in a round, in place of a share. The paper polls 1.",
+        "paper",
     )
     cost_distribution: str = choice(
         "uniform",
@@ -67,6 +87,7 @@ class CrowdsensingConfig(Config):
         "added",
     )
     max_cycles: int = max_cycles(400, "reconstructed")
+    vary: Ranges | None = varying(*VARYING)
 
     def check(self) -> None:
         if self.wanted > (most := self.n_levels * self.n_users):
@@ -77,6 +98,30 @@ class CrowdsensingConfig(Config):
             raise ValueError(
                 f"n_users × (n_levels + 1) must be at most {MAX_COSTS:,}, got {n_costs:,}"
             )
+        if self.n_polled > self.n_users:
+            raise ValueError(
+                f"poll_size must be at most n_users = {self.n_users:,}, got {self.n_polled:,}"
+            )
+
+    def unused(self) -> Mapping[str, str]:
+        reasons = {}
+        if self.poll_size is not None:
+            reasons["sample_fraction"] = "unless poll_size=None"
+        if self.extremes("target")[1] == 0:
+            reasons["shortfall_penalty"] = "while target=0"
+        return reasons
+
+    def extremes(self, name: str) -> tuple[float, float]:
+        """The lowest and highest value that one of `VARYING` can have in an episode."""
+        steady = self.wanted if name == "target" else getattr(self, name)
+        return ranges_of(self).get(name, (steady, steady))
+
+    def drawn(self, values: Floats) -> Self:
+        """The parameters of one episode, from its `settings.value`."""
+        if self.vary is None:
+            return self
+        own = {name: values[VARYING.index(name)] for name in self.vary}
+        return dataclasses.replace(self, vary=None, **own)
 
     @property
     def wanted(self) -> float:
@@ -86,12 +131,13 @@ class CrowdsensingConfig(Config):
     @property
     def n_polled(self) -> int:
         """N. Halves round up."""
-        return max(1, math.floor(self.sample_fraction * self.n_users + 0.5 + _SLACK))
+        share = math.floor(self.sample_fraction * self.n_users + 0.5 + _SLACK)
+        return self.poll_size or max(1, share)
 
     @property
     def drifts(self) -> bool:
         """Whether the pool can change within an episode."""
-        return self.cost_redraw > 0 or self.churn > 0
+        return self.extremes("cost_redraw")[1] > 0 or self.extremes("churn")[1] > 0
 
     @property
     def confusion(self) -> Floats:

@@ -25,6 +25,8 @@ class Crowdsensing(Game[CrowdsensingConfig]):
     Config = CrowdsensingConfig
     control = "server"
     options = ("costs",)
+    #: The error sets the grid of prices, and a round's poll is drawn before the round begins.
+    fixed = ("error", "sample_fraction", "poll_size")
     scripted: ClassVar = {
         "server": {"fixed": Fixed, "linear_price": LinearPrice},
         "user": {"best_response": BestResponse},
@@ -76,6 +78,9 @@ class Crowdsensing(Game[CrowdsensingConfig]):
         from gtrl_envs.crowdsensing.render import MarketRenderer
 
         return MarketRenderer(self)
+
+    def hides(self, role: str) -> str | None:
+        return "the users' costs" if role == "server" else None
 
     def make_codec(self, seat: Seat[Market]) -> Codec[Market]:
         if seat.role.name == "user":

@@ -46,7 +46,7 @@ class Ladder(Struct):
 
         Only prices at which T is `required` compete. The rungs are left empty.
         """
-        pool, movers = self.pool, 0.0
+        pool, target, movers = self.pool, self.pool.wanted(), 0.0
         best_x, best, clearing = 0, -math.inf, self.highest
         for x in range(self.highest + 1):
             rung = self.rungs[x]
@@ -55,12 +55,37 @@ class Ladder(Struct):
                 profit += rung[_PROFIT]
                 total += rung[_TOTAL]
                 rung[_MOVERS] = rung[_PROFIT] = rung[_TOTAL] = 0.0
-                value = profit - movers * x - pool.shortfall_cost(total, pool.target)
+                value = profit - movers * x - pool.shortfall_cost(total, target)
                 if improves(value, best) and (required == ANY_TOTAL or total == required):
                     best_x, best = x, value
-                if total >= pool.target:
+                if total >= target:
                     clearing = min(clearing, x)
         return best_x, best, clearing
+
+    @kernel
+    def pour(self, summed: "Ladder", profit: float, total: float, weight: float) -> float:
+        """Empty the rungs into a ladder that adds up several pools, and return the fallbacks' J.
+
+        Each pool falls short by itself, so its shortfall goes along as part of its profit.
+        """
+        pool, target = self.pool, self.pool.wanted()
+        lost = pool.shortfall_cost(total, target)
+        value = profit - lost
+        for x in range(self.highest + 1):
+            rung = self.rungs[x]
+            if rung[_MOVERS]:
+                total += rung[_TOTAL]
+                before, lost = lost, pool.shortfall_cost(total, target)
+                summed.rungs[x, _MOVERS] += weight * rung[_MOVERS]
+                summed.rungs[x, _PROFIT] += weight * (rung[_PROFIT] + before - lost)
+                rung[_MOVERS] = rung[_PROFIT] = rung[_TOTAL] = 0.0
+        return weight * value
+
+    @inlined
+    def climb_sum(self, value: float) -> tuple[int, float]:
+        """From the sum of what `pour` returned: the best x for those pools together, and its J."""
+        x, best, _ = self.climb(value, self.pool.wanted(), ANY_TOTAL)
+        return x, best
 
     @kernel
     def scan_linear(self) -> tuple[int, int]:

@@ -1,10 +1,8 @@
 """Scripted users and servers."""
 
-from typing import Any
-
 import numpy as np
 
-from gtrl_envs.core.arrays import Ints
+from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, custom, within
 from gtrl_envs.core.game import Seat
@@ -78,7 +76,7 @@ def require_menu_mode(seat: Seat[Market], what: str, instead: str) -> None:
         raise ValueError(f"{what} needs price_mode='menu', got {mode!r}; {instead}")
 
 
-def _read_prices(value: Any) -> float | tuple[float, ...]:
+def _read_prices(value: Floats) -> float | tuple[float, ...]:
     number = within("(-inf, inf)")
     return tuple(map(number, value)) if np.ndim(value) else number(value)
 
@@ -99,6 +97,7 @@ class Fixed(Server[FixedParams]):
 
     def setup(self, seat: Seat[Market], params: FixedParams) -> None:
         config, prices = seat.world.config, params.prices
+        self.reads_world = False
         self.linear = not isinstance(prices, tuple)
         if not isinstance(prices, tuple):
             top = config.ceilings[-1] // 2 / TICKS if prices is None else prices

@@ -10,7 +10,15 @@ from numpy.typing import ArrayLike
 
 from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import entry, inlined, kernel
-from gtrl_envs.crowdsensing.config import LINEAR_FINE, TICKS, CrowdsensingConfig
+from gtrl_envs.core.settings import Settings
+from gtrl_envs.crowdsensing.config import (
+    FAKE_DAMAGE,
+    LINEAR_FINE,
+    SHORTFALL_PENALTY,
+    TARGET,
+    TICKS,
+    CrowdsensingConfig,
+)
 from gtrl_envs.jit.struct import Struct
 
 #: A user's action is `ABSTAIN`, or `FAKE + level`. A fake is a report of level 0.
@@ -32,15 +40,14 @@ class Outcome(NamedTuple):
 class Pool(Struct):
     """The users' costs, `(users, levels)` with faking as level 0, and the server's terms."""
 
-    def __init__(self, config: CrowdsensingConfig, n_worlds: int, n_users: int) -> None:
-        super().__init__(n_worlds)
-        self.config = config
+    def __init__(self, config: CrowdsensingConfig, settings: Settings, n_users: int) -> None:
+        super().__init__(len(settings))
+        self.config, self.settings = config, settings
+        if np.isnan(settings.low[TARGET]):  # left at None, it follows from the size of the pool
+            settings.low[TARGET] = settings.high[TARGET] = settings.value[:, TARGET] = config.wanted
         self.top = config.n_levels
         self.worth = config.worth * TICKS
         self.floors, self.ceilings, self.offsets = config.floors, config.ceilings, config.offsets
-        self.target = float(config.wanted)
-        self.shortfall_penalty = config.shortfall_penalty * TICKS
-        self.fake_damage = config.fake_damage * TICKS
         self.costs = self.each((n_users, self.top + 1), np.int32)
         self.present = self.each(n_users, bool)
 
@@ -51,13 +58,21 @@ class Pool(Struct):
 
     @classmethod
     def of_ticks(cls, config: CrowdsensingConfig, costs: Array) -> Self:
-        pool = cls(config, 1, len(costs))
+        if config.vary:
+            raise ValueError("a pool needs parameters that do not vary; use current_pool(env)")
+        pool = cls(config, Settings(config, 1), len(costs))
         pool.costs[:], pool.present[:] = costs, True
         return pool
 
     def pick(self, world: int) -> Self:
         """A pool of its own for the users now present in one world."""
-        return self.of_ticks(self.config, self.costs[world, self.present[world]])
+        config = self.config.drawn(self.settings[world].value)
+        return self.of_ticks(config, self.costs[world, self.present[world]])
+
+    @property
+    def target(self) -> float:
+        """U, of a pool of its own. Kernels ask `wanted`."""
+        return self.config.wanted
 
     def outcome(self, prices: ArrayLike) -> Outcome:
         menu = self.config.menu(prices)
@@ -69,6 +84,15 @@ class Pool(Struct):
         menu = np.zeros_like(self.floors)
         _fill_linear(self, self.config.top_price(price, "price"), menu)
         return menu / TICKS
+
+    @inlined
+    def wanted(self) -> float:
+        """U in this episode."""
+        return float(self.settings.value[TARGET])
+
+    @inlined
+    def fake_damage(self) -> float:
+        return float(self.settings.value[FAKE_DAMAGE] * TICKS)
 
     @inlined
     def linear_price(self, x: int, level: int) -> int:
@@ -88,11 +112,12 @@ class Pool(Struct):
     @inlined
     def profit(self, level: int, price: int) -> float:
         """What the server expects of one report, any shortfall aside."""
-        return float(self.worth[level] - price - (0.0 if level else self.fake_damage))
+        damage = self.fake_damage()
+        return float(self.worth[level] - price - (0.0 if level else damage))
 
     @inlined
     def shortfall_cost(self, total: float, target: float) -> float:
-        return self.shortfall_penalty * max(target - total, 0.0)
+        return float(self.settings.value[SHORTFALL_PENALTY] * TICKS * max(target - total, 0.0))
 
     @kernel
     def appraise(self, prices: Ints) -> tuple[float, int, int]:
@@ -104,7 +129,7 @@ class Pool(Struct):
             profit += self.profit(level, prices[level]) * (action != ABSTAIN)
             total += level
             fakes += action == FAKE
-        return profit - self.shortfall_cost(total, self.target), total, fakes
+        return profit - self.shortfall_cost(total, self.wanted()), total, fakes
 
     @kernel
     def copy_from(self, other: "Pool") -> None:

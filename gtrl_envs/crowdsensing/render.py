@@ -1,10 +1,11 @@
 """Draws the menu over the users' costs, beside the price's and the payoff's paths."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Array, Floats
+from gtrl_envs.core.game import Game
 from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.config import TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.ladder import best_linear
@@ -48,12 +49,12 @@ class MarketRenderer(Renderer[Market]):
 
     size = (880, 456)
 
-    def __init__(self, game: Any) -> None:
+    def __init__(self, game: Game[CrowdsensingConfig]) -> None:
         super().__init__(game)
-        self.config: CrowdsensingConfig = game.config
+        #: Those of the episode on show.
+        self.config = game.config
         self.n_prices = self.config.n_levels + 1
-        patience = _PATIENCE_UNDER_DRIFT if self.config.drifts else _PATIENCE
-        self.exact = solver.work(self.config) <= patience
+        self.exact = True
         top = self.config.n_levels
         self.menu_chart = Chart(_MENU_BOX, (0, self.n_prices), (-2 - top / 20, top * 1.05))
         self.n_shown = min(self.config.n_users, max(_MOST_DOTS // self.n_prices, 1))
@@ -63,13 +64,17 @@ class MarketRenderer(Renderer[Market]):
         self.across = across[:, None] + np.arange(self.n_prices)
 
     def begin(self, world: Market) -> None:
+        self.exact = True
         self._solve(world)
         self.horizon = min(int(world.max_cycles), self.memory)
         idle = self.pool.outcome(self.config.floors / TICKS).value
         self.value_range = idle, max(self.best.value, idle + 1)
 
     def _solve(self, world: Market) -> None:
+        self.config = world.config.drawn(world.settings.value)
         self.pool = Pool.of_ticks(self.config, world.played.costs[world.played.present])
+        work = max(solver.work(self.config), solver.work(self.config, self.pool))
+        self.exact &= work <= (_PATIENCE_UNDER_DRIFT if self.config.drifts else _PATIENCE)
         self.best = (solver.solve if self.exact else best_linear)(self.pool)
 
     def note(self, world: Market) -> _Note | None:
@@ -112,7 +117,6 @@ class MarketRenderer(Renderer[Market]):
         canvas.lines(key.at(0, 0), key.at(1, 0), 2.5, _PRICE)
         canvas.text("posted", (622, 440), 12)
         Chart((690, 0, 726, 880), (0, 1), (-1, 1)).level(canvas, 0, _BEST)
-        canvas.text("optimum" if self.exact else "best linear menu", (734, 440), 12)
 
     def draw(self, canvas: Canvas, world: Market) -> None:
         latest: _Note | None = self.history[-1][1]
@@ -121,6 +125,7 @@ class MarketRenderer(Renderer[Market]):
         self._users(canvas, world.played.costs[: self.n_shown], world.reports[: self.n_shown])
         self._menus(canvas, None if latest is None else latest.prices)
         self._paths(canvas, int(world.t))
+        canvas.text("optimum" if self.exact else "best linear menu", (734, 440), 12)
 
     def _shade(self, canvas: Canvas, prices: Floats) -> None:
         """Tint the costs that each price covers."""
@@ -174,7 +179,8 @@ class MarketRenderer(Renderer[Market]):
     def status(self, world: Market) -> str:
         if world.t == 0:
             return "round 0"
-        info, quota = world.server.info, float(world.quota)
+        info, config = world.server.info, self.config
+        quota = config.wanted * config.n_polled / config.n_users
         return (
             f"round {world.t}   levels bought {info.total[0]:,} of {quota:,.6g} wanted   "
             f"fakes {info.fakes[0]:,}   reward {world.server.reward[0]:,.2f}"

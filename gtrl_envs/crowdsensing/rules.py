@@ -7,9 +7,18 @@ import numpy as np
 from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.game import Game, Options, Team, World
-from gtrl_envs.crowdsensing.config import MENU, PRICE_MODES, SLIDE, TICKS, CrowdsensingConfig
+from gtrl_envs.crowdsensing.config import (
+    CHURN,
+    COST_REDRAW,
+    FAKE_GAIN,
+    MENU,
+    PRICE_MODES,
+    SLIDE,
+    TICKS,
+    CrowdsensingConfig,
+)
 from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Pool
-from gtrl_envs.jit.struct import Struct
+from gtrl_envs.jit.struct import Struct, across
 
 POSTING, REPORTING = 0, 1
 #: In `Market.reports`, a user who was not polled or was absent.
@@ -48,21 +57,27 @@ class Market(World[CrowdsensingConfig]):
         self.mode = PRICE_MODES.index(config.price_mode)
         self.error = config.error
         self.payment_rule = np.linalg.inv(config.confusion) / TICKS
-        self.quota = config.wanted * config.n_polled / n_users
         self.gaussian = config.cost_distribution == "gaussian"
-        self.fake_gain, self.cost_redraw = config.fake_gain, config.cost_redraw
-        self.churn, self.drifts = config.churn, config.drifts
+        self.drifts = config.drifts
         self.given_costs = np.zeros((0, n), np.int64)
 
-        self.pool = Pool(config, n_worlds, n_users)
+        self.pool = Pool(config, self.settings, n_users)
         #: The pool as it was in the round just played.
-        self.played = Pool(config, n_worlds, n_users) if self.drifts else self.pool
+        self.played = Pool(config, self.settings, n_users) if self.drifts else self.pool
         #: Rises whenever the pool changes, so that policies know when to solve it again.
         self.revision = self.each(dtype=int)
         self.order = self.each(n_users, np.int32)  # the first N are polled
         self.active = self.each(n_users, bool)  # polled and present
         self.prices = self.each(n, int)  # the latest menu, in ticks
         self.reports = self.each(n_users, np.int8)  # the actions of the round just played
+
+    def reconfigured(self) -> None:
+        across(self.revision)[:] += 1
+        if not self.drifts:
+            self.played = self.pool
+        elif self.played is self.pool:
+            self.played = Pool(self.config, self.settings, self.config.n_users)
+            self.played.costs, self.played.present = self.pool.costs, self.pool.present
 
     def set_start(self, options: Options) -> None:
         costs, config = options.get("costs"), self.config
@@ -96,7 +111,7 @@ class Market(World[CrowdsensingConfig]):
     def draw_costs(self, user: int) -> None:
         """Faking is a gain. Honest costs are P draws, sorted so that accuracy costs more."""
         costs, top = self.pool.costs[user], self.pool.top
-        costs[0] = -round(self.nature.between(0.0, self.fake_gain) * TICKS)
+        costs[0] = -round(self.nature.between(0.0, self.settings.value[FAKE_GAIN]) * TICKS)
         for level in range(1, top + 1):
             if self.gaussian:
                 share = min(max(0.5 + self.nature.normal() / math.sqrt(12), 0.0), 1.0)
@@ -177,6 +192,11 @@ class Market(World[CrowdsensingConfig]):
                     fakes += action == FAKE
         info.total[0], info.fakes[0] = total, fakes
 
+    @inlined
+    def quota(self) -> float:
+        """The poll's share of the target, U·N/M."""
+        return self.pool.wanted() * self.n_polled / len(self.order)
+
     @kernel
     def settle(self) -> None:
         """Pay the server, and tell it what it graded. True levels stay hidden from it."""
@@ -190,19 +210,20 @@ class Market(World[CrowdsensingConfig]):
             seen[grade], seen[n + 1 + grade] = info.prices[0, grade], count / self.n_polled
         seen[n] = 1 - n_reports / self.n_polled
         seen[2 * n + 1] = graded / (pool.top * self.n_polled)
-        lost = pool.shortfall_cost(info.total[0], self.quota) + pool.fake_damage * info.fakes[0]
+        lost = pool.shortfall_cost(info.total[0], self.quota()) + pool.fake_damage() * info.fakes[0]
         self.server.reward[0] = graded - paid - lost / TICKS
 
     @kernel
     def drift(self) -> None:
         self.played.copy_from(self.pool)
+        redraw, churn = self.settings.value[COST_REDRAW], self.settings.value[CHURN]
         changed = False
         for user in range(len(self.order)):
-            if self.nature.uniform() < self.cost_redraw:
+            if self.nature.uniform() < redraw:
                 self.draw_costs(user)
                 self.show_costs(user)
                 changed = True
-            if self.nature.uniform() < self.churn:
+            if self.nature.uniform() < churn:
                 self.pool.present[user] = not self.pool.present[user]
                 changed = True
         self.revision += changed

@@ -10,8 +10,9 @@ from functools import lru_cache
 import numpy as np
 
 from gtrl_envs.core.arrays import Array, Ints
-from gtrl_envs.core.compiler import entry, inlined, kernel
-from gtrl_envs.crowdsensing.config import TICKS, CrowdsensingConfig, to_ticks
+from gtrl_envs.core.compiler import entry, inlined, kernel, nonnegative
+from gtrl_envs.core.config import between, checked
+from gtrl_envs.crowdsensing.config import MAX_COSTS, TICKS, CrowdsensingConfig, to_ticks
 from gtrl_envs.crowdsensing.ladder import ANY_TOTAL, Ladder, improves
 from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Outcome, Pool
 from gtrl_envs.jit.struct import Struct
@@ -30,17 +31,18 @@ def _candidates(config: CrowdsensingConfig, cheapest: Array) -> tuple[Ints, Ints
     profit is better deterred: its sender then abstains, or senses at a price within its worth.
     """
     last = config.ceilings[:-1]
-    last[0] = min(math.ceil((config.worth[0] - config.fake_damage) * TICKS) - 1, last[0])
+    fake_worth = config.worth[0] - config.extremes("fake_damage")[0]
+    last[0] = min(math.ceil(fake_worth * TICKS) - 1, last[0])
     return cheapest[:-1].astype(np.int64) + 1, last
 
 
-def _work_a_menu(config: CrowdsensingConfig, n_users: int) -> int:
-    return _WORK_A_USER * n_users + int(config.ceilings[-1])
+def _work_a_menu(config: CrowdsensingConfig, n_users: int, n_pools: int = 1) -> int:
+    return _WORK_A_USER * n_users + n_pools * int(config.ceilings[-1])
 
 
 def work(config: CrowdsensingConfig, pool: Pool | None = None) -> int:
     """The work of solving this pool or, without one, any pool that the game may draw."""
-    cheapest = to_ticks([-config.fake_gain] + [0] * config.n_levels)
+    cheapest = to_ticks([-config.extremes("fake_gain")[1]] + [0] * config.n_levels)
     first, last = _candidates(config, cheapest if pool is None else _cheapest(pool))
     n_menus = math.prod((1 + np.maximum(last - first + 1, 0)).tolist())
     return int(n_menus) * _work_a_menu(config, _size(config, pool))
@@ -96,18 +98,30 @@ class Search(Struct):
             new_margin[user] = max(offered, margin[user])
         self.profits[FAKE + level] = self.pool.profit(level, self.prices[level])
 
-    @kernel
-    def try_top_prices(self) -> None:
+    @inlined
+    def place(self, start: int, stop: int) -> tuple[float, float]:
+        """Put these users on the ladder, and return their fallbacks' profit and total."""
         top = self.pool.top
         costs, margin, action = self.costs[top], self.margin[top], self.action[top]
         profit, total = 0.0, 0
-        for user in range(len(costs)):
+        for user in range(nonnegative(start), stop):
             fallback, level = self.profits[np.uint32(action[user])], max(action[user] - FAKE, 0)
             gain = self.pool.worth[top] - fallback
             self.ladder.switch(costs[user] + margin[user] + 1, gain, top - level)
             profit += fallback
             total += level
-        self.prices[top], value, _ = self.ladder.climb(profit, float(total), self.required)
+        return profit, float(total)
+
+    @inlined
+    def best_top_price(self) -> tuple[int, float]:
+        profit, total = self.place(0, self.costs.shape[1])
+        x, value, _ = self.ladder.climb(profit, total, self.required)
+        return x, value
+
+    @kernel
+    def try_top_prices(self) -> None:
+        top = self.pool.top
+        self.prices[top], value = self.best_top_price()
         if improves(value, self.best):
             self.best = value
             for level in range(top + 1):
@@ -123,6 +137,12 @@ class Search(Struct):
                 return
             self.prices[level] = self.pool.floors[level]
         self.turned = -1
+
+    def run(self, n_pools: int = 1) -> None:
+        """Try every menu."""
+        work = _work_a_menu(self.pool.config, self.costs.shape[1], n_pools)
+        while _advance(self, 1 + _WORK_A_CALL // work):
+            pass
 
 
 @entry
@@ -143,10 +163,10 @@ def solve(pool: Pool, total: int | None = None) -> Outcome:
 
     Given a `total`, only menus that deter faking and buy exactly that sum of levels compete.
     """
-    if total is not None and total < 0:
-        raise ValueError(f"total must be a whole number from 0 up, got {total}")
+    if total is not None:
+        total = checked("total", total, "a whole number from 0 up", between(0, MAX_COSTS))
     costs = pool.costs[0, pool.present[0]].tobytes()
-    best = _solve(pool.config, costs, ANY_TOTAL if total is None else int(total))
+    best = _solve(pool.config, costs, ANY_TOTAL if total is None else total)
     return best._replace(prices=best.prices.copy())
 
 
@@ -155,8 +175,7 @@ def _solve(config: CrowdsensingConfig, costs: bytes, required: int) -> Outcome:
     pool = Pool.of_ticks(config, np.frombuffer(costs, np.int32).reshape(-1, config.n_levels + 1))
     check_work(config, pool)
     search = Search(pool, required)
-    while _advance(search, 1 + _WORK_A_CALL // _work_a_menu(config, _size(config, pool))):
-        pass
+    search.run()
     if search[0].best == -math.inf:
         raise ValueError(f"no menu buys a total of exactly {required} from this pool")
     return pool.outcome(search.best_prices / TICKS)

@@ -9,6 +9,7 @@ from numpy.testing import assert_equal
 import gtrl_agents
 import gtrl_envs
 from gtrl_baselines.crowdsensing import (
+    Outcome,
     Pool,
     best_linear,
     clearing_linear,
@@ -19,6 +20,7 @@ from gtrl_baselines.crowdsensing import (
 )
 from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.config import CrowdsensingConfig as Config
+from gtrl_envs.crowdsensing.hindsight import best_fixed
 
 PAIR = Pool.of(Config(n_users=2, n_levels=2, target=3), [[-0.2, 0.1, 1.9], [-0.2, 0.9, 1.4]])
 
@@ -91,6 +93,19 @@ def test_the_optimum_where_fakes_never_pay_and_at_a_given_total(n_levels, seeds)
         assert_first_best(solve(pool, total[equal][0]), menus[equal], value[equal])
 
 
+@pytest.mark.parametrize(("n_levels", "seeds"), [(1, range(30)), (2, range(6))])
+def test_the_best_fixed_menu_for_several_pools(n_levels, seeds):
+    for seed in seeds:
+        everyone = random_pool(seed, n_levels, 7, fake_damage=seed % 3 / 5 if n_levels == 1 else 3)
+        config = everyone.config.replace(target=everyone.target / 3)
+        pools = [Pool.of_ticks(config, part) for part in np.split(everyone.costs[0], [3, 3])]
+        fine = everyone.ceilings[0] if n_levels == 1 else -200
+        menus = all_menus(everyone.floors, np.array([fine, *everyone.ceilings[1:]]))
+        value = np.average([brute_force(pool, menus)[0] for pool in pools], 0, [5, 1, 2])
+        prices, best = best_fixed(pools, [5, 1, 2])
+        assert_first_best(Outcome(prices, best, 0, 0), menus, value)
+
+
 def test_a_search_in_many_calls_finds_the_same_menu(monkeypatch):
     pool = random_pool(0, 2, fake_damage=0)
     whole = solve(pool)
@@ -158,6 +173,8 @@ def test_bad_arguments_are_named():
         (lambda: price_interval(PAIR, [0, 0, 0], 3), "level"),
         (lambda: single_user_optimum(PAIR), "one user"),
         (lambda: solve(PAIR, -1), "total"),
+        (lambda: solve(PAIR, 2.5), "total"),
+        (lambda: Pool.of(Config(vary={"target": (1, 2)}), [[0] * 4]), "do not vary"),
         (lambda: Pool.of(PAIR.config, [0, 1, 2]), "costs"),
     ]:
         with pytest.raises(ValueError, match=name):

@@ -7,7 +7,9 @@ from numpy.testing import assert_allclose, assert_equal
 
 from gtrl_agents import evaluate, make, train
 from gtrl_baselines.crowdsensing import best_linear, clearing_linear, current_pool, solve
-from gtrl_envs import make_game
+from gtrl_envs import Mixture, make_game
+from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_envs.crowdsensing.hindsight import best_fixed
 
 ID = "gtrl/Crowdsensing-v0"
 PAIR = {"n_users": 2, "n_levels": 2, "target": 3, "error": 0}
@@ -56,6 +58,31 @@ def test_spa_raises_the_fine_until_nobody_fakes():
     fines = posted("spa", {**PAIR, "max_cycles": 120}, costs)[:, 0]
     assert_equal(fines, np.maximum(-100 - np.arange(120), -200) / 100)
     assert posted("spa", {**PAIR, "max_cycles": 120}, costs[:1] * 2)[-1, 0] == -1.25
+
+
+def test_the_papers_spa_slides_m_times_and_then_holds_its_price():
+    alike = {"preset": "paper", "n_users": 50, "n_levels": 1, "error": 0, "target": 50}
+    tops = posted("spa", {**alike, "max_cycles": 200}, [[0, 0.2]] * 50)[:, -1]
+    assert_equal(tops[:22], np.arange(22) / 100)
+    assert_equal(tops[22:50], [0.2, 0.21] * 14)
+    assert_equal(tops[50:], 0.21)
+    once = posted("spa", {**alike, "max_cycles": 200}, [[0, 0.2]] * 50, schedule="once")[:, -1]
+    assert_equal(once[150:154], [0.2, 0.21] * 2)
+
+
+def test_spa_slides_again_once_users_have_left():
+    env = gym.make(ID, n_users=4, n_levels=1, error=0, target=2).unwrapped
+    agent = make("spa", env, schedule="repeated", rounds=20)
+    obs, _ = env.reset(seed=0, options={"costs": [[0, 0.05], [0, 0.1], [0, 0.15], [0, 0.2]]})
+    tops = []
+    for t in range(120):
+        if t == 39:
+            env.simulation.world.pool.present[0, 0] = False
+        obs, *_, info = env.step(agent.act(obs))
+        tops.append(info["prices"][-1])
+    assert set(tops[20:61]) == {0.11}  # the stage from 40 to 60 buys 1 of the 2 levels wanted
+    assert_equal(tops[61:66], [0.12, 0.13, 0.14, 0.15, 0.16])
+    assert set(tops[80:]) == {0.16}
 
 
 def test_forgetting_helps_spa_when_costs_drift():
@@ -132,6 +159,60 @@ def test_regret_is_zero_for_the_optimum_and_simulation_agrees_with_value(drift):
         assert result["return"].mean() / 40 == pytest.approx(result["value"].mean(), abs=0.1)
 
 
+def test_the_best_fixed_menu_has_no_regret_against_itself_but_has_against_a_clairvoyant():
+    parameters = {"preset": "small", "cost_redraw": 1, "max_cycles": 30}
+    env, pools = gym.make(ID, **parameters), []
+    env.reset(seed=derive_seeds(0, 1, Purpose.EVALUATION)[0])
+    for _ in range(30):
+        pools.append(current_pool(env))
+        env.step(env.action_space.low)
+    prices, value = best_fixed(pools, [1] * 30)
+    fixed, optimal = (
+        evaluate(policy, env, 1)
+        for policy in (make("fixed", env, prices=prices), make("optimal", env))
+    )
+    assert_allclose([fixed["value"], fixed["fixed_optimum"]], value)
+    assert fixed["fixed_regret"] == 0 < fixed["regret"]
+    assert_allclose(optimal["fixed_regret"], -fixed["regret"])
+    assert "fixed_regret" not in evaluate(make("spa", ID), make_game(ID, max_cycles=2), 1).episodes
+
+
+def test_regret_is_for_the_costs_that_were_given():
+    game = make_game(ID, **PAIR, max_cycles=3)
+    result = evaluate(make("linear_price", game), game, 2, options={"costs": COSTS})
+    assert_allclose(result["optimum"], 3 - 0.11 - 1.41)
+    assert_allclose(result["regret"], 0.41 - 0.11)
+
+
+@pytest.mark.parametrize("drift", [0, 0.5])
+def test_given_costs_count_toward_the_solvers_limit(drift):
+    """Users who gain 2 by faking make a hundred fines worth trying."""
+    game = make_game(ID, n_levels=4, cost_redraw=drift, max_cycles=2)
+    costs = [[-2, 0, 0, 0, 0]] * 20
+    result = evaluate(make("fixed", game), game, 1, options={"costs": costs})
+    assert "best_linear" in result.notes[0]
+
+
+@pytest.mark.parametrize("users", [Mixture(["best_response", "random"]), {"user_3": "random"}])
+def test_a_server_has_no_regret_if_any_user_may_play_otherwise(users):
+    game = make_game(ID, preset="small", max_cycles=2)
+    result = evaluate(make("optimal", game), game, 4, opponent=users)
+    assert "regret" not in result.episodes
+    assert "best_response alone" in result.notes[0]
+
+
+def test_users_regret_meets_the_same_draws_of_a_mixed_server():
+    game, servers = make_game(ID, **PAIR, max_cycles=5), Mixture(["random", "linear_price"])
+    best, careless = (
+        evaluate(
+            make(name, game, control="user"), game, 20, opponent=servers, options={"costs": COSTS}
+        )
+        for name in ("best_response", "random")
+    )
+    assert not best["regret"].any()
+    assert_allclose(careless["regret"], (best["return"] - careless["return"]) / 5)
+
+
 def test_regret_has_one_reference_in_every_price_mode():
     games = [make_game(ID, preset="small", price_mode=mode) for mode in ("menu", "linear")]
     assert_allclose(*[evaluate(make("linear_price", game), game, 5)["regret"] for game in games])
@@ -143,6 +224,7 @@ def test_regret_has_one_reference_in_every_price_mode():
         ({"n_levels": 6, "max_cycles": 2}, None, "best_linear"),
         ({"n_levels": 4, "churn": 0.1}, None, "a lower max_cycles"),
         ({"n_levels": 4, "max_cycles": 2}, None, "at most 34 episodes"),
+        ({"n_levels": 1, "churn": 0.1, "max_cycles": 2500}, None, "at most 40 episodes"),
         ({"max_cycles": 2}, "random", "best_response"),
     ],
 )

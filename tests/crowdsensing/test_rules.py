@@ -12,7 +12,7 @@ from support import check_episode, draw
 import gtrl_agents
 import gtrl_envs
 from gtrl_baselines.crowdsensing import current_pool
-from gtrl_envs.crowdsensing.config import CrowdsensingConfig
+from gtrl_envs.crowdsensing.config import VARYING, CrowdsensingConfig
 
 ID = "gtrl/Crowdsensing-v0"
 PAIR = {"n_users": 2, "n_levels": 2, "target": 3}
@@ -96,6 +96,15 @@ def test_how_many_are_polled(fraction, n_users, n):
     assert CrowdsensingConfig(sample_fraction=fraction, n_users=n_users).n_polled == n
 
 
+def test_the_papers_server_polls_one_random_user_and_earns_the_grade_less_the_pay():
+    _, rewards, info = play(2000, [-2, 0, 0, 2], [4] * 4, preset="paper", n_users=4, error=0)
+    assert_equal(info["counts"], [[0, 0, 0, 1]] * 2000)
+    assert_allclose(rewards["server"], 3 - 2)
+    assert_allclose((rewards["user"] != 0).mean(axis=0), 0.25, atol=0.035)
+    _, rewards, _ = play(1, [0, 0, 0, 0], [1] * 4, preset="paper", n_users=4, error=0)
+    assert_equal(rewards["server"], 0)  # neither the fake nor the shortfall costs anything
+
+
 def test_every_price_on_the_grid_can_be_posted():
     batch = gtrl_envs.make_batch(ID, 301, control="server")
     menus = np.minimum(np.arange(301)[:, None] + [-200, 0, 0, 0], [100, 100, 200, 295]) / 100
@@ -176,7 +185,17 @@ def settings(draw):
     }
     parameters, share = draw(st.fixed_dictionaries(ranges)), draw(st.none() | edged(0, 1))
     most = parameters["n_users"] * parameters["n_levels"] * (1 - 1e-12)
-    return {**parameters, "target": share and share * most}
+    parameters["target"] = share and share * most
+    if parameters["target"] == 0:
+        del parameters["shortfall_penalty"]
+    if draw(st.booleans()):
+        del parameters["sample_fraction"]
+        parameters["poll_size"] = draw(st.integers(1, parameters["n_users"]))
+    varied = draw(st.sets(st.sampled_from(VARYING))) & parameters.keys()
+    if parameters["target"] is None or parameters["target"] == 0:
+        varied -= {"target"}
+    tops = {name: parameters.pop(name) for name in sorted(varied)}
+    return {**parameters, "vary": {name: (top * 0.75, top) for name, top in tops.items()}}
 
 
 @given(settings(), st.sampled_from(["spa", "bisection", "best_linear"]))
@@ -201,6 +220,11 @@ def test_every_accepted_setting_works(parameters, control):
         ({"target": 60.5}, "target must be at most n_levels × n_users = 60"),
         ({"sample_fraction": 0}, "sample_fraction"),
         ({"churn": 1}, "churn"),
+        ({"poll_size": 21}, "poll_size must be at most n_users = 20"),
+        ({"preset": "paper", "sample_fraction": 0.1}, "no effect unless poll_size=None"),
+        ({"target": 0, "shortfall_penalty": 2}, "shortfall_penalty has no effect"),
+        ({"vary": {"target": (10, 61)}}, "target must be at most"),
+        ({"vary": {"error": (0, 0.2)}}, "can vary"),
         ({"n_users": 10**6, "n_levels": 20}, r"n_users × \(n_levels \+ 1\)"),
         ({"tabular": True}, "price_mode='slide'"),
         ({"tabular": True, "control": "user_0", "n_levels": 30}, "states"),

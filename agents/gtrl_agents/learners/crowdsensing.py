@@ -1,5 +1,6 @@
 """Crowdsensing's learners: the paper's sliding price algorithm, and Q-learning for both roles."""
 
+import math
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -21,7 +22,16 @@ class SpaParams(Config):
     step: float = real(0.01, "[0.01, 100]", "How far the price slides in a round.")
     forgetting: float = real(1.0, "(0, 1]", "The share of its records that outlives a round.")
     rounds: int | None = whole(
-        None, 1, MAX_CYCLES, "Rounds of sliding before it settles; by default all but the last."
+        None,
+        1,
+        MAX_CYCLES,
+        "Rounds of sliding before it settles. By default M if repeated, or else all but the last.",
+    )
+    schedule: str = choice(
+        "auto",
+        ("auto", "once", "repeated"),
+        "Whether it slides again when its settled price misses the target, as in the paper. "
+        "`auto` does if poll_size=1.",
     )
     reading: str = choice(
         "per_price",
@@ -46,41 +56,78 @@ class Spa(Server[SpaParams]):
         self.stride = int(to_ticks(params.step))
         if config.price_mode == "slide" and (self.start, self.stride) != (0, 1):
             raise ValueError("with price_mode='slide', start must be 0 and step 0.01")
-        self.forgetting, self.rounds = params.forgetting, params.rounds or 0
+        self.reads_world = False
+        self.repeats = params.schedule == "repeated" or (
+            params.schedule == "auto" and config.poll_size == 1
+        )
+        self.rounds = params.rounds or (config.n_users if self.repeats else 0)
+        self.forgetting = params.forgetting
         self.n_users, self.reading = config.n_users, READINGS.index(params.reading)
         self.grades = self.each(config.ceilings[-1] + 1)  # S, at each top price
         self.polls = self.each(config.ceilings[-1] + 1)  # n
         self.x, self.fine = self.each(dtype=int), self.each(dtype=int)
         self.heard = self.each(dtype=int)  # rounds on record
+        self.holding = self.each(int(self.repeats), bool)  # between two bouts of sliding
 
     @kernel
     def begin(self, world: Market) -> None:
         self.grades[:] = self.polls[:] = 0.0
         self.x, self.fine, self.heard = self.start, LINEAR_FINE, 0
+        self.holding[:] = False
 
     @kernel
     def act(self, world: Market) -> None:
-        rounds = self.rounds or world.max_cycles - 1
-        if self.heard < world.t <= rounds:  # a parallel loop asks twice a round
+        if self.heard < world.t:  # a parallel loop asks twice a round
             self.heard = world.t
-            self.slide(world)
-            if world.t == rounds:
-                self.settle(world)
+            if self.repeats:
+                self.slide_or_hold(world)
+            else:
+                self.slide_once(world)
         self.post_linear(world, self.x)
         if world.mode == MENU:
             self.post_price(world, 0, self.fine)
 
     @kernel
-    def meets_target(self, world: Market, x: int) -> bool:
-        grades, polls = self.grades[x], self.polls[x]
-        if self.reading == ALL_PRICES:
-            grades, polls = self.grades.sum(), self.polls.sum()
-        elif self.reading == CUMULATIVE:
-            polls *= self.polls.sum()
-        return bool(grades * self.n_users >= world.pool.target * polls)
+    def slide_once(self, world: Market) -> None:
+        rounds = self.rounds or world.max_cycles - 1
+        if world.t <= rounds:
+            self.record(world)
+            self.slide(world)
+        if world.t == rounds:
+            self.settle(world, float(self.n_users), self.reading)
 
     @kernel
-    def slide(self, world: Market) -> None:
+    def slide_or_hold(self, world: Market) -> None:
+        """Stages of `rounds` rounds, each with fresh records. One that slides ends by settling."""
+        self.record(world)
+        if not self.holding[0]:
+            self.slide(world)
+        if world.t % self.rounds == 0:
+            if self.holding[0]:
+                self.holding[0] = not self.misses_target(world)
+            else:
+                self.settle(world, 0.0, PER_PRICE)
+                self.holding[0] = True
+            self.grades[:] = self.polls[:] = 0.0
+
+    @kernel
+    def misses_target(self, world: Market) -> bool:
+        """By more than two standard errors, taking a grade's deviation at its greatest, P/2."""
+        polls = self.polls.sum()
+        miss = self.grades.sum() / polls - world.pool.wanted() / self.n_users
+        return bool(abs(miss) > world.pool.top / math.sqrt(polls))
+
+    @kernel
+    def meets_target(self, world: Market, x: int, reading: int) -> bool:
+        grades, polls = self.grades[x], self.polls[x]
+        if reading == ALL_PRICES:
+            grades, polls = self.grades.sum(), self.polls.sum()
+        elif reading == CUMULATIVE:
+            polls *= self.polls.sum()
+        return bool(grades * self.n_users >= world.pool.wanted() * polls)
+
+    @kernel
+    def record(self, world: Market) -> None:
         if self.forgetting < 1:
             for x in range(len(self.polls)):
                 self.grades[x] *= self.forgetting
@@ -88,15 +135,23 @@ class Spa(Server[SpaParams]):
         x = self.posted(world)
         self.grades[x] += self.graded_total(world)
         self.polls[x] += world.n_polled
-        self.x = x - self.stride if self.meets_target(world, x) else x + self.stride
+
+    @kernel
+    def slide(self, world: Market) -> None:
+        x = self.posted(world)
+        self.x = x - self.stride if self.meets_target(world, x, self.reading) else x + self.stride
         if self.graded(world, 0):
             self.fine = max(self.fine - 1, HARSHEST_FINE)
 
     @kernel
-    def settle(self, world: Market) -> None:
-        """Take the lowest price that met the target over a pool's worth of polls, if any did."""
+    def settle(self, world: Market, least: float, reading: int) -> None:
+        """Take the lowest price that met the target over at least so many polls, if any did."""
         for x in range(len(self.polls)):
-            if self.polls[x] >= self.n_users and self.meets_target(world, x):
+            if (
+                self.polls[x] > 0
+                and self.polls[x] >= least
+                and self.meets_target(world, x, reading)
+            ):
                 self.x = x
                 return
 

@@ -1,5 +1,6 @@
-"""Regret against the exact optimum, per round."""
+"""Regret per round, against the exact optimum and against the best fixed menu."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -8,61 +9,96 @@ from gtrl_baselines.reference import Reference, Trial
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.game import Options
 from gtrl_envs.crowdsensing import solver
+from gtrl_envs.crowdsensing.config import MAX_COSTS, TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.game import Crowdsensing
+from gtrl_envs.crowdsensing.hindsight import best_fixed
 from gtrl_envs.crowdsensing.opponents import BestResponse
+from gtrl_envs.crowdsensing.pool import Pool
 from gtrl_envs.crowdsensing.rules import Market
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.simulation import Simulation
 from gtrl_envs.play.strategy import Strategy
+
+#: Python's part of a solve, however small the pool, in the solver's units of work.
+_LEAST_WORK = 10**6
 
 
 def reference(trial: Trial[Crowdsensing]) -> Reference:
     return _for_server(trial) if trial.role == "server" else _for_users(trial)
 
 
-def best_values(game: Crowdsensing, seeds: list[int], options: Options | None = None) -> Floats:
-    """max J in each round of these episodes, or in their first if the pool never changes."""
-    # Nobody's play affects the pool.
-    simulation = Simulation(Lineup.of(game).played_by([Strategy.named("fixed", game, "server")]))
-    world = cast(Market, simulation.world)
-    values = np.empty((len(seeds), _n_solves(game)))
-    for episode, seed in enumerate(seeds):
-        simulation.reset([seed], options)
-        for t in range(values.shape[1]):
-            values[episode, t] = solver.solve(world.pool.pick(0)).value
-            simulation.step()
-    return values
-
-
-def _n_solves(game: Crowdsensing) -> int:
-    return game.max_cycles if game.config.drifts else 1
-
-
 def _for_server(trial: Trial[Crowdsensing]) -> Reference:
-    game, config = trial.game, trial.game.config
+    config, value = trial.game.config, trial.episodes["value"]
     if getattr(trial.opponents.get("user"), "kind", None) is not BestResponse:
-        return Reference(notes=["No regret: the optimum, like `value`, assumes best_response."])
+        why = "the optimum, like `value`, assumes that best_response alone plays the users"
+        return Reference(notes=[f"No regret: {why}."])
     try:
-        solver.check_work(config)
+        _check_work(config, len(trial.seeds), trial.options or {})
     except ValueError as error:
         return Reference(notes=[f"No regret: {error}."])
-    affordable = solver.MAX_WORK // (solver.work(config) * _n_solves(game))
-    if affordable < len(trial.seeds):
-        remedy = f"at most {affordable:,} episodes" if affordable else "a lower max_cycles"
-        n_solves = len(trial.seeds) * _n_solves(game)
-        return Reference(
-            notes=[f"No regret: {n_solves:,} solves would take over a minute; use {remedy}."]
-        )
-    best = best_values(game, trial.seeds, trial.options)
+    most_rounds = MAX_COSTS // (config.n_users * (config.n_levels + 1))
+    hindsight = config.drifts and config.max_cycles <= most_rounds
+    mean, last, fixed = np.transpose(list(_optima(trial, hindsight)))
     metrics = {
-        "optimum": best.mean(axis=1),
-        "regret": _gap(best.mean(axis=1), trial.episodes["value"]),
-        "final_regret": _gap(best[:, -1], trial.episodes["final_value"]),
+        "optimum": mean,
+        "regret": _gap(mean, value),
+        "final_regret": _gap(last, trial.episodes["final_value"]),
     }
     notes = ["Regret is per round: the best menu's `value` less the posted one's, over all users."]
+    if hindsight:
+        metrics |= {"fixed_optimum": fixed, "fixed_regret": _gap(fixed, value)}
+        notes.append(
+            "The pool changes: `regret` is against a server that knows each round's costs, "
+            "and `fixed_regret` against the one menu that would have done best in the episode."
+        )
+    elif config.drifts:
+        notes.append(f"No fixed_regret: for this pool, max_cycles may be at most {most_rounds:,}.")
     if config.price_mode != "menu":
         notes.append("Linear menus may not reach the optimum; best_linear is the best of them.")
     return Reference(metrics, notes)
+
+
+def _check_work(config: CrowdsensingConfig, n_episodes: int, options: Options) -> None:
+    """Refuse solves that would together take more than about a minute."""
+    if (costs := options.get("costs")) is not None:
+        given = config.costs(costs, config.n_users)
+        if not config.drifts:  # every episode has this one pool
+            solver.check_work(config, Pool.of_ticks(config, given))
+            return
+        config = config.replace(fake_gain=max(config.fake_gain, -given.min() / TICKS))
+    solver.check_work(config)
+    n_rounds = config.max_cycles if config.drifts else 1
+    affordable = solver.MAX_WORK // (max(solver.work(config), _LEAST_WORK) * n_rounds)
+    if affordable < n_episodes:
+        remedy = f"at most {affordable:,} episodes" if affordable else "a lower max_cycles"
+        raise ValueError(f"{n_episodes * n_rounds:,} solves would take over a minute; use {remedy}")
+
+
+def _optima(trial: Trial[Crowdsensing], hindsight: bool) -> Iterator[tuple[float, float, float]]:
+    """For each episode, max J's mean and last value, and if asked the best fixed menu's mean J."""
+    game = trial.game
+    # Nobody's play affects the pool.
+    simulation = Simulation(Lineup.of(game).played_by([Strategy.named("fixed", game, "server")]))
+    for seed in trial.seeds:
+        simulation.reset([seed], trial.options)
+        pools, values, rounds = [], [], []
+        for pool, lasted in _pools(simulation):
+            pools += [pool] * hindsight
+            values.append(solver.solve(pool).value)
+            rounds.append(lasted)
+        fixed = best_fixed(pools, rounds)[1] if hindsight else np.nan
+        yield float(np.average(values, weights=rounds)), values[-1], fixed
+
+
+def _pools(simulation: Simulation) -> Iterator[tuple[Pool, int]]:
+    """Each pool of the episode that has just begun, and for how many rounds it lasts."""
+    world = cast(Market, simulation.world)
+    row, n_rounds = world[0], world.max_cycles if world.drifts else 1
+    while (start := int(row.t)) < n_rounds:
+        pool, revision = world.pool.pick(0), int(row.revision)
+        while row.revision == revision and row.t < n_rounds:
+            simulation.step()
+        yield pool, int(row.t) - start
 
 
 def _gap(best: Floats, value: Floats) -> Floats:

@@ -17,6 +17,7 @@ class Bisection(Server):
     """Halve the range of linear menus, by whether a round's grades met the target."""
 
     def setup(self, seat: Seat[Market], params: Config) -> None:
+        self.reads_world = False
         self.low, self.high = self.each(dtype=int), self.each(dtype=int)
         self.informed = self.each(dtype=bool)
 
@@ -29,7 +30,7 @@ class Bisection(Server):
     def act(self, world: Market) -> None:
         x = self.posted(world)
         if self.informed and self.low <= x < self.high:
-            if self.graded_total(world) >= world.quota:
+            if self.graded_total(world) >= world.quota():
                 self.high = x
             else:
                 self.low = x + 1
