@@ -6,15 +6,11 @@ from matplotlib.axes import Axes
 from gtrl_envs.crowdsensing.config import TICKS
 from gtrl_experiments import figures
 from gtrl_experiments.papers.crowdsensing.measures import NEAR
+from gtrl_experiments.papers.crowdsensing.sweeps import CHANGES
 from gtrl_experiments.results import Results
 from gtrl_experiments.study import Chart, Data
 
 _ERROR = "Distance of the top price from x*"
-_RIVALS = {
-    "theorem_2": "Theorem 2",
-    "best_linear": "best linear menu",
-    "equal_total": "best menu with Theorem 2's total",
-}
 _READINGS = {
     "per_price": "mean at this price (default)",
     "all_prices": "mean over all prices",
@@ -32,45 +28,41 @@ def _level(axes: Axes, value: float, label: str, dashes: str) -> None:
     axes.axhline(value, color="black", linestyle=dashes, linewidth=1, label=label)
 
 
-def _convergence(series: dict[str, Results], caption: str) -> Chart:
+def _convergence(runs: Results, caption: str) -> Chart:
     figure, (error, reward, level) = figures.panels(3, figsize=(10, 3.2))
-    for k, (label, runs) in enumerate(series.items()):
-        _curve(error, runs, "price_error", label, k, _ERROR)
-        _curve(reward, runs, "reward", label, k, "Server's reward per user polled")
-        _curve(level, runs, "level", label, k, "Level bought per user polled")
-    _level(reward, series["SPA"].values("optimum").mean(), "max J per user", "--")
-    _level(level, series["SPA"].values("target").mean(), "target U/M", ":")
+    _curve(error, runs, "price_error", "SPA", 0, _ERROR)
+    _curve(reward, runs, "reward", "SPA", 0, "Server's reward per user polled")
+    _curve(level, runs, "level", "SPA", 0, "Level bought per user polled")
+    _level(level, runs.values("target").mean(), "target U/M", ":")
     figures.legend(figure)
     return Chart(figure, caption)
 
 
-def _theorem_2(results: Results) -> Chart:
-    figure, (axes,) = figures.panels(figsize=(5.2, 3.5))
-    sizes = results.levels("n_users")
-    for k, (metric, label) in enumerate(_RIVALS.items()):
-        gaps = [
-            (results.values("optimum", n_users=m) - results.values(metric, n_users=m)) / m
-            for m in sizes
-        ]
-        figures.band(axes, sizes, np.transpose(gaps), label, k, marked=True)
-    _by_size(axes, sizes, "Regret per user")
-    figures.legend(figure, 2)
-    return Chart(figure, "Linear menus fall short of the optimum, by less as the pool grows.")
-
-
-def _by_size(axes: Axes, sizes: list[int], ylabel: str) -> None:
-    axes.set(xscale="log", xlabel="Users in the pool", ylabel=ylabel, ylim=(0, None))
+def _logarithmic(axes: Axes, sizes: list[int], xlabel: str, ylabel: str) -> None:
+    axes.set(xscale="log", xlabel=xlabel, ylabel=ylabel, ylim=(0, None))
     axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
     axes.minorticks_off()
 
 
+def _theorem_2(results: Results) -> Chart:
+    figure, (axes,) = figures.panels(figsize=(5.2, 3.2))
+    sizes = results.levels("n_users")
+    gaps = [
+        (results.values("equal_total", n_users=m) - results.values("theorem_2", n_users=m)) / m
+        for m in sizes
+    ]
+    figures.band(axes, sizes, np.transpose(gaps), "Theorem 2", 0, marked=True)
+    _logarithmic(axes, sizes, "Users in the pool", "Reward lost per user")
+    return Chart(figure, "What Theorem 2's linear menu loses to the best that buys the same total.")
+
+
 def _polls(results: Results) -> Chart:
     figure, (axes,) = figures.panels(figsize=(5.2, 3.5))
-    figures.trend(axes, results, "rounds", "n_users", f"rounds until within {NEAR} of x*", 0)
-    figures.trend(axes, results, "intervals", "n_users", "price intervals below x*", 1)
-    _by_size(axes, results.levels("n_users"), "Count")
+    figures.trend(axes, results, "rounds", "poll_size", f"rounds until within {NEAR} of x*", 0)
+    figures.trend(axes, results, "intervals", "poll_size", "price intervals below x*", 1)
+    _logarithmic(axes, results.levels("poll_size"), "Users polled a slide", "Count")
     figures.legend(figure)
-    return Chart(figure, "SPA's speed when it polls a tenth of the pool in each round.")
+    return Chart(figure, "SPA's speed by the size of its polls. The paper polls one user.")
 
 
 def _readings(results: Results) -> Chart:
@@ -88,38 +80,34 @@ def _fines(results: Results) -> Chart:
         runs, label = results.where(label=name), f"a fake gains {label}"
         _curve(fakes, runs, "fakes", label, k, "Share of polled users who fake")
         _curve(price, runs, "fake_price", label, k, "Expected price of a fake")
-    for axes in (fakes, price):
-        axes.set_xlim(0, 400)
+    figures.legend(figure)
+    return Chart(figure, "While it slides, SPA raises the fine after each report graded as a fake.")
+
+
+def _changes(results: Results) -> Chart:
+    figure, panels = figures.panels(3, figsize=(10, 3.2), sharey=True)
+    for axes, (name, title) in zip(panels, CHANGES.items(), strict=True):
+        for k, size in enumerate(results.levels("poll_size")):
+            runs = results.where(label=name, poll_size=size)
+            _curve(axes, runs, "price", f"SPA, polling {size}", k, "Top price")
+        rounds, goals = runs.curve("goal")
+        axes.plot(rounds, goals.mean(axis=0), "k--", linewidth=1, label="x*")
+        axes.set(title=title.capitalize(), ylim=(1, 3))
+        axes.label_outer()
     figures.legend(figure)
     return Chart(
-        figure,
-        "SPA raises the fine after any report graded as fake. Once level 1 is bought, "
-        "misgraded honest reports push the fine to its limit.",
+        figure, "SPA holds its price for M rounds, and slides again if they miss the target."
     )
 
 
-def _drift(results: Results) -> Chart:
-    figure, (axes,) = figures.panels(figsize=(5.2, 3.5))
-    for k, share in enumerate(results.levels("forgetting")):
-        label = f"forgetting = {share:g}" + " (the paper's)" * (share == 1)
-        _curve(axes, results.where(forgetting=share), "price_error", label, k, _ERROR)
-    axes.set_ylim(0, 0.25)
-    figures.legend(figure, 3)
-    return Chart(figure, "SPA with 20 users, each of whom redraws its costs once in 500 rounds.")
-
-
 def charts(data: Data) -> dict[str, Chart]:
-    spa = {label: data["spa"].where(label=label) for label in data["spa"].levels("label")}
+    spa = data["spa"]
     return {
-        "fig1": _convergence(
-            {"SPA": spa["uniform"], "bisection": spa["bisection"]},
-            "The paper's Fig. 1: uniform costs. Rewards stay under max J partly because a poll "
-            "that falls short of the target is penalised, while one above it earns no credit.",
-        ),
-        "fig2": _convergence({"SPA": spa["gaussian"]}, "The paper's Fig. 2: Gaussian costs."),
-        "theorem_2": _theorem_2(data["pool_sizes"]),
+        "fig1": _convergence(spa.where(label="uniform"), "The paper's Fig. 1: uniform costs."),
+        "fig2": _convergence(spa.where(label="gaussian"), "The paper's Fig. 2: Gaussian costs."),
         "polls": _polls(data["polls"]),
+        "changes": _changes(data["changes"]),
+        "theorem_2": _theorem_2(data["theorem_2"]),
         "readings": _readings(data["readings"]),
-        "fines": _fines(data["spa"]),
-        "drift": _drift(data["drift"]),
+        "fines": _fines(spa),
     }

@@ -1,56 +1,58 @@
-"""The paper's claims, each with its test."""
+"""The paper's claims and our ablations, each with its test."""
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_experiments.papers.crowdsensing.measures import NEAR
+from gtrl_experiments.papers.crowdsensing.sweeps import CHANGES
 from gtrl_experiments.results import Results
 from gtrl_experiments.study import Claim, Data, exceeds, matches, show
+
+_TENTH = "if each slide polls a tenth of the users"
+_SETTLES = f"within {NEAR} of x* on average, and buys within 5% of U"
 
 
 def _percent(shares: Floats, digits: int = 1) -> str:
     return f"{show(100 * shares, digits)}%"
 
 
-def _equal(results: Results, first: str, second: str) -> Floats:
-    return np.isclose(results.values(first), results.values(second)).astype(float)
+def _intervals() -> Claim:
+    return Claim(
+        source="Lemma 1, Theorem 1",
+        says="Stated ranges of prices make one user, or n users, choose a level",
+        measured="The ranges are lost. `price_interval` derives its own",
+        test="None: our copy has lost the formulas",
+        holds=None,
+    )
 
 
 def _lemma_2(results: Results) -> Claim:
-    agree = _equal(results, "lemma_2", "optimum")
+    agree = np.isclose(results.values("lemma_2"), results.values("deterring"))
     return Claim(
         source="Lemma 2",
         says="A lone user is best paid just above its cost, at the level of greatest surplus",
-        measured=f"J equals the exact optimum's for {agree.sum():.0f} of {len(agree)} users",
-        test="Equal for every user",
+        measured=f"That menu is the exact optimum for {agree.sum()} of {len(agree)} users",
+        test="For every user, J equals that of the best menu that admits no fake",
         holds=bool(agree.all()),
     )
 
 
+def _linear_loss(pools: Results) -> Floats:
+    return 1 - pools.values("theorem_2") / pools.values("equal_total")
+
+
 def _theorem_2(results: Results) -> Claim:
-    small, default, large = (results.where(label=name) for name in ("small", "default", "large"))
-
-    def close(pools: Results) -> bool:
-        best = pools.values("equal_total")
-        return matches(pools.values("theorem_2"), best, 0.01 * abs(best.mean()))
-
-    shares = [_equal(pools, "theorem_2", "equal_total").mean() for pools in (small, default)]
-    loss = 1 - large.values("theorem_2") / large.values("optimum")
+    pools = results.where(n_users=1000)
+    twice = pools.values("counted_twice").mean()
     return Claim(
         source="Theorem 2",
         says="The optimal prices are linear in the level",
         measured=(
-            f"Among menus that buy the same total, the linear one is best in {shares[0]:.0%} of "
-            f"pools of 5 and {shares[1]:.0%} of pools of 20, where J is "
-            f"{show(default.values('theorem_2'), 2)} against "
-            f"{show(default.values('equal_total'), 2)}. "
-            f"With 1,000 users it earns {show(large.values('theorem_2'))} against the optimum's "
-            f"{show(large.values('optimum'))}, {_percent(loss)} less. The proof's ranking counts "
-            f"some user twice in {default.values('counted_twice').mean():.0%} of pools of 20"
+            f"They earn {_percent(_linear_loss(pools))} less than the best. The proof counts some "
+            f"user twice in {twice:.0%} of pools"
         ),
-        test="J is within 1% of the best menu's that buys the same total",
-        holds=close(default),
-        conditions={"with 1,000 users": close(large)},
+        test="J is within 1% of that of the best menu that buys the same total and admits no fake",
+        holds=matches(_linear_loss(pools), 0, 0.01),
     )
 
 
@@ -63,122 +65,191 @@ def _rounds(runs: Results) -> str:
     return f"{show(runs.values('rounds'))} rounds for {show(runs.values('intervals'))} intervals"
 
 
-def _speed(data: Data) -> Claim:
-    spa, bisection = (data["spa"].where(label=name) for name in ("uniform", "bisection"))
-    sparse = data["polls"].where(n_users=20)
+def _speed(spa: Results, tenth: Results) -> Claim:
     return Claim(
         source="Fig. 1",
         says="SPA settles in about as many rounds as there are price intervals",
-        measured=(
-            f"It is within {NEAR} of x* after {_rounds(spa)} below x*. Polling 2 of 20 users, it "
-            f"takes {_rounds(sparse)}; a run that never arrives counts its whole length. "
-            f"Bisection comes to rest in round {show(bisection.values('rounds_to_rest'), 1)}, "
-            f"{show(bisection.values('final_error'), 3)} from x*"
+        measured=f"{_rounds(spa)}; polling 100 users a slide, {show(tenth.values('rounds'))}",
+        test=(
+            f"The rounds until it first comes within {NEAR} of x* are within 10% of the intervals. "
+            "A run that does not arrive in its M slides counts M"
         ),
-        test="Rounds are within 10% of the intervals, polling 100 of 1,000 users and 2 of 20",
-        holds=_as_many_rounds_as_intervals(spa) and _as_many_rounds_as_intervals(sparse),
-        conditions={"when 100 users are polled a round": _as_many_rounds_as_intervals(spa)},
+        holds=_as_many_rounds_as_intervals(spa),
+        conditions={_TENTH: _as_many_rounds_as_intervals(tenth)},
     )
 
 
 def _settles(runs: Results) -> bool:
-    near = exceeds(NEAR, runs.values("final_error"))
-    return near and matches(runs.values("final_total"), 1, 0.05)
+    return exceeds(NEAR, runs.values("error")) and matches(runs.values("total"), 1, 0.05)
 
 
 def _ending(runs: Results) -> str:
     return (
-        f"The last price is {show(runs.values('final_error'), 3)} from x*, buys "
-        f"{show(runs.values('final_total'), 2)} of the target, and earns "
-        f"{_percent(runs.values('final_regret'))} less than the optimum"
+        f"settles {show(runs.values('error'), 3)} from x*, and buys "
+        f"{_percent(runs.values('total'))} of U"
     )
 
 
-def _target(data: Data) -> Claim:
-    spa = data["spa"].where(label="uniform")
-    errors = [
-        show(data["readings"].values("late_error", reading=reading), 2)
-        for reading in ("all_prices", "cumulative")
-    ]
+def _rises_and_settles(runs: Results) -> bool:
+    return _settles(runs) and exceeds(runs.values("settled_reward"), runs.values("first_reward"))
+
+
+def _target(spa: Results, tenth: Results) -> Claim:
     return Claim(
         source="Fig. 1",
-        says="SPA settles near the wanted mean reward",
-        measured=(
-            f"{_ending(spa)}. Under two more literal readings of its rule, the late prices are "
-            f"{errors[0]} and {errors[1]} from x*"
+        says="The server's mean reward rises, and settles near what it wanted",
+        measured=f"SPA {_ending(spa)}",
+        test=(
+            f"After M slides the price is {_SETTLES}. The reward is then above that of the first "
+            "M/10 rounds"
         ),
-        test=f"The last price is within {NEAR} of x*, and buys within 5% of the target",
-        holds=_settles(spa),
+        holds=_rises_and_settles(spa),
+        conditions={_TENTH: _rises_and_settles(tenth)},
     )
 
 
-def _gaussian(runs: Results) -> Claim:
+def _gaussian(gaussian: Results, uniform: Results) -> Claim:
+    rounds = uniform.values("rounds")
     return Claim(
         source="Fig. 2",
         says="SPA behaves alike under Gaussian costs",
-        measured=f"It takes {_rounds(runs)}. {_ending(runs)}",
-        test="The two tests above, polling 100 of 1,000 users",
-        holds=_as_many_rounds_as_intervals(runs) and _settles(runs),
+        measured=f"{_rounds(gaussian)}. It {_ending(gaussian)}",
+        test="Against uniform costs, its rounds differ by under 20%, and its total by under 5% of U",
+        holds=matches(gaussian.values("rounds"), rounds, 0.2 * rounds.mean())
+        and matches(gaussian.values("total"), uniform.values("total"), 0.05),
     )
 
 
-def _adapts(results: Results) -> Claim:
-    errors = {f: results.values("late_error", forgetting=f) for f in (1.0, 0.5)}
+def _thrift(spa: Results) -> Claim:
     return Claim(
         source="§4",
-        says="SPA adapts to changing users",
+        says="SPA saves cost",
         measured=(
-            "With 20 users, all polled, each redrawing its costs once in 500 rounds, the late "
-            f"prices are {show(errors[1.0], 3)} from x*. Halving the records in each round makes "
-            f"that {show(errors[0.5], 3)}"
+            f"Its settled menu earns {_percent(spa.values('waste'))} less than the best that buys "
+            "the same total"
         ),
-        test=f"Over the last tenth of the episode, prices are within {NEAR} of x* on average",
-        holds=exceeds(NEAR, errors[1.0]),
-        conditions={"if it forgets old rounds": exceeds(NEAR, errors[0.5])},
+        test="It earns within 5% of that menu. The paper names nothing to compare with",
+        holds=exceeds(0.05, spa.values("waste")),
     )
 
 
-def _deters(results: Results) -> Claim:
-    usual, tempted = (results.values("late_fakes", label=name) for name in ("uniform", "tempted"))
-    unfined = results.values("unfined_fakes", label="uniform")
+def _deters(spa: Results, tempted: Results) -> Claim:
+    usual, more = spa.values("fakers"), tempted.values("fakers")
     return Claim(
         source="§4",
         says="SPA deters faking",
         measured=(
-            f"Late in an episode {_percent(usual)} of users fake, and {_percent(tempted)} when a "
-            f"fake gains up to 1.5. Were fakes merely unpaid, not fined, "
-            f"{_percent(unfined, 0)} would"
+            f"At its settled menu {_percent(usual)} of users fake, and {_percent(more)} if a fake "
+            "gains up to 1.5"
         ),
-        test="Nobody fakes in the last tenth of any episode, at either gain",
-        holds=not (usual.any() or tempted.any()),
+        test="Under 1% of users would fake at the menu after M slides, at either gain",
+        holds=exceeds(0.01, usual) and exceeds(0.01, more),
+        conditions={"if its first fine outweighs every gain": exceeds(0.01, usual)},
     )
 
 
-def _excludes_faking(results: Results) -> Claim:
-    harmless, harmful = (results.where(fake_damage=damage) for damage in (0, 1))
+def _adapts_to_all(runs: Results) -> bool:
+    return all(_settles(runs.where(label=name)) for name in CHANGES)
+
+
+def _adapts(changes: Results) -> Claim:
+    one = changes.where(poll_size=1)
+    left, joined, dearer = (show(one.values("error", label=name), 2) for name in CHANGES)
     return Claim(
-        source="§3",
-        says="The optimal prices exclude faking",
+        source="§4",
+        says="SPA adapts as the number of users and their costs change",
         measured=(
-            "If a fake does no harm, as in the paper's payoff, the optimum admits and fines "
-            f"{_percent(harmless.values('fakes'), 0)} of users. J is then "
-            f"{show(harmless.values('optimum'))}, against {show(harmless.values('deterring'))} "
-            "for the best menu that deters them all"
+            f"It ends {left} from x* after users leave, {joined} after they join, and {dearer} "
+            "after costs double"
         ),
-        test="No pool's optimum admits a fake",
-        holds=not harmless.values("fakes").any(),
-        conditions={"if each fake costs the server 1": not harmful.values("fakes").any()},
+        test=(
+            f"Each change comes after a quarter of the episode ({'; '.join(CHANGES.values())}). "
+            f"After each, the price of the last tenth is {_SETTLES}"
+        ),
+        holds=_adapts_to_all(one),
+        conditions={_TENTH: _adapts_to_all(changes.where(poll_size=100))},
     )
 
 
 def claims(data: Data) -> list[Claim]:
+    spa, gaussian, tempted = (
+        data["spa"].where(label=name) for name in ("uniform", "gaussian", "tempted")
+    )
+    tenth = data["polls"].where(poll_size=100)
     return [
+        _intervals(),
         _lemma_2(data["lemma_2"]),
         _theorem_2(data["theorem_2"]),
-        _excludes_faking(data["faking"]),
-        _speed(data),
-        _target(data),
-        _gaussian(data["spa"].where(label="gaussian")),
-        _deters(data["spa"]),
-        _adapts(data["drift"]),
+        _speed(spa, tenth),
+        _target(spa, tenth),
+        _gaussian(gaussian, spa),
+        _adapts(data["changes"]),
+        _thrift(spa),
+        _deters(spa, tempted),
+    ]
+
+
+def summary(data: Data) -> str:
+    spa, one = data["spa"].where(label="uniform"), data["changes"].where(poll_size=1)
+    lone = "is" if _lemma_2(data["lemma_2"]).holds else "is not always"
+    loss = _linear_loss(data["theorem_2"].where(n_users=1000)).mean()
+    rounds, intervals, total = (spa.values(k).mean() for k in ("rounds", "intervals", "total"))
+    after, unadapted = (_over_changes(one, k).mean() for k in ("error", "unadapted_error"))
+    return (
+        f"The paper's price for a lone user {lone} optimal, and its linear menu for a crowd earns "
+        f"{loss:.1%} less than the best. Polling one user a slide, its sliding algorithm comes to "
+        f"buy {total:.0%} of the target, and takes {rounds / intervals:.1f} rounds for each step "
+        f"in price where the paper says about one. When the pool changes, sliding again takes its "
+        f"price from {unadapted:.2f} off the right one to {after:.2f} off."
+    )
+
+
+def _over_changes(runs: Results, metric: str) -> Floats:
+    means: Floats = np.mean([runs.values(metric, label=name) for name in CHANGES], axis=0)
+    return means
+
+
+def _sliding_again(runs: Results) -> Claim:
+    after, unadapted = (_over_changes(runs, metric) for metric in ("error", "unadapted_error"))
+    return Claim(
+        source="§4, stage 3",
+        says="Sliding again after a change beats keeping the price",
+        measured=f"It ends {show(after, 2)} from x*, against {show(unadapted, 2)}",
+        test="Averaged over the three changes, its late price is nearer to x* than its old one",
+        holds=exceeds(unadapted, after),
+    )
+
+
+def _literal_readings(results: Results) -> Claim:
+    pooled, growing = (results.where(reading=name) for name in ("all_prices", "cumulative"))
+    return Claim(
+        source="§4, step 2",
+        says="SPA settles under a more literal reading of its test",
+        measured=(
+            f"It ends {show(pooled.values('error'), 2)} from x* with the mean over all prices, "
+            f"and {show(growing.values('error'), 2)} with a growing threshold"
+        ),
+        test=f"Under either, after M slides the price is {_SETTLES}",
+        holds=_settles(pooled) or _settles(growing),
+    )
+
+
+def _deterring_pays(results: Results) -> Claim:
+    return Claim(
+        source="§3",
+        says="Deterring every fake also earns the server most",
+        measured=(
+            f"Among 50 users, fining {_percent(results.values('fakers'), 0)} as fakers earns "
+            f"{show(results.values('optimum'), 1)}, against {show(results.values('deterring'), 1)}"
+        ),
+        test="Under the paper's payoff, no pool's best menu admits a fake",
+        holds=not results.values("fakers").any(),
+    )
+
+
+def ablations(data: Data) -> list[Claim]:
+    return [
+        _sliding_again(data["changes"].where(poll_size=1)),
+        _literal_readings(data["readings"]),
+        _deterring_pays(data["faking"]),
     ]

@@ -1,132 +1,182 @@
 """Measurements that need an episode's pool of users. Runs on one seed share that pool."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
-import gtrl_agents
 from gtrl_baselines.crowdsensing import (
     Pool,
-    best_linear,
     clearing_linear,
     ranked_pairs,
     single_user_optimum,
     solve,
 )
-from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.arrays import Array, Floats
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.crowdsensing.config import TICKS
 from gtrl_envs.crowdsensing.game import Crowdsensing
+from gtrl_envs.crowdsensing.rules import Market
 from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.reconfiguring import reconfigure
 from gtrl_envs.play.simulation import Simulation
 from gtrl_experiments.runs import Run
 
 #: A price this near to x* counts as having reached it.
 NEAR = 0.05
-#: The share of an episode, at its end, that counts as settled.
+#: The share of an episode, at its end, that counts as late.
 LATE = 0.1
 #: A curve has this many points, each the mean of as many rounds.
-POINTS = 200
+POINTS = 100
+
+Measures = dict[str, float | Array]
 
 
-class Episode(NamedTuple):
-    """One row a round."""
+class Episode:
+    """Plays the run's episode, and keeps each round's menu, and its outcome per user polled."""
 
-    prices: Floats
-    rewards: Floats
-    totals: Floats
-    fakes: Floats
+    def __init__(self, run: Run, game: Crowdsensing, policy: object) -> None:
+        self.simulation = Simulation(Lineup.of(game).played_by([policy]))
+        self.simulation.reset(derive_seeds(run.seed, 1, Purpose.EVALUATION))
+        self.world = cast(Market, self.simulation.world)
+        self.menus: list[list[float]] = []
+        self.outcomes: list[tuple[float, int, int]] = []
 
+    @property
+    def pool(self) -> Pool:
+        return self.world.pool.pick(0)
 
-def _start(run: Run, game: Crowdsensing, policy: Any) -> Any:
-    simulation = Simulation(Lineup.of(game).played_by([policy]))
-    simulation.reset(derive_seeds(run.seed, 1, Purpose.EVALUATION))
-    return simulation
+    @property
+    def goal(self) -> float:
+        """x* for the users now present."""
+        return float(clearing_linear(self.pool).prices[-1])
 
+    def play(self, until: int) -> None:
+        server, info = self.world.server, self.world.server.info
+        while len(self.menus) < until:
+            self.simulation.step()
+            self.menus.append(info.prices[0, 0].tolist())
+            self.outcomes.append((server.reward.item(), info.total.item(), info.fakes.item()))
 
-def _pool(run: Run, game: Crowdsensing, policy: Any) -> Pool:
-    pool: Pool = _start(run, game, policy).world.pool.pick(0)
-    return pool
-
-
-def _play(run: Run, game: Crowdsensing, policy: Any) -> Episode:
-    simulation, rounds = _start(run, game, policy), []
-    server, info = simulation.world.server, simulation.world.server.info
-    for _ in range(game.max_cycles):
-        simulation.step()
-        outcome = server.reward.item(), info.total.item(), info.fakes.item()
-        rounds.append((info.prices[0, 0].tolist(), *outcome))
-    return Episode(*map(np.array, zip(*rounds, strict=True)))
-
-
-def convergence(run: Run, game: Crowdsensing, policy: Any) -> dict[str, Any]:
-    """How a server's price nears x*. Sums are per user polled."""
-    return _convergence(run, game, _play(run, game, policy))
-
-
-def _convergence(run: Run, game: Crowdsensing, played: Episode) -> dict[str, Any]:
-    n_polled = game.config.n_polled
-    goal = _play(run, game, gtrl_agents.make("linear_price", game)).prices[:, -1]
-    error = np.abs(played.prices[:, -1] - goal).round(2)
-    late = slice(-round(LATE * game.max_cycles), None)
-    curves = {
-        "step": np.arange(1, game.max_cycles + 1),
-        "price": played.prices[:, -1],
-        "fake_price": played.prices[:, 0],
-        "price_error": error,
-        "reward": played.rewards / n_polled,
-        "level": played.totals / n_polled,
-        "fakes": played.fakes / n_polled,
-    }
-    return {
-        **{name: curve.reshape(POINTS, -1).mean(axis=1) for name, curve in curves.items()},
-        "rounds": 1 + np.argmax(np.append(error[:-1] <= NEAR, True)),
-        "intervals": goal[0] * TICKS,
-        "rounds_to_rest": 1 + np.flatnonzero(np.diff(played.prices[:, -1], prepend=-1))[-1],
-        "final_error": error[-1],
-        "late_error": error[late].mean(),
-        "late_fakes": played.fakes[late].mean() / n_polled,
-    }
+    def series(self, goals: Floats | float) -> dict[str, Floats]:
+        menus = np.array(self.menus)
+        reward, level, fakes = np.transpose(self.outcomes) / self.world.n_polled
+        return {
+            "step": np.arange(1.0, len(menus) + 1),
+            "price": menus[:, -1],
+            "goal": np.broadcast_to(goals, len(menus)),
+            "price_error": np.abs(menus[:, -1] - goals).round(2),
+            "fake_price": menus[:, 0],
+            "reward": reward,
+            "level": level,
+            "fakes": fakes,
+        }
 
 
-def ending(run: Run, game: Crowdsensing, policy: Any) -> dict[str, Any]:
-    """`convergence`, and how the last menu compares with the optimum."""
-    pool, played, config = _pool(run, game, policy), _play(run, game, policy), game.config
-    last = pool.outcome(played.prices[-1])
-    return _convergence(run, game, played) | {
-        "final_regret": 1 - last.value / solve(pool).value,
-        "final_total": last.total / config.wanted,
-        "unfined_fakes": pool.outcome([0, *last.prices[1:]]).fakes / config.n_users,
-        "optimum": solve(pool).value / config.n_users,
+def _curves(series: dict[str, Floats]) -> Measures:
+    return {name: values.reshape(POINTS, -1).mean(axis=1) for name, values in series.items()}
+
+
+def _settling(episode: Episode) -> Measures:
+    config, goal = episode.world.config, episode.goal
+    episode.play(config.max_cycles)
+    series, n_slides = episode.series(goal), config.n_users
+    error, settled = series["price_error"], episode.pool.outcome(episode.menus[n_slides])
+    return _curves(series) | {
+        "intervals": goal * TICKS,
+        "rounds": float(1 + np.argmax(np.append(error[: n_slides - 1] <= NEAR, True))),
+        "error": error[n_slides],
+        "total": settled.total / config.wanted,
         "target": config.wanted / config.n_users,
+        "fakers": settled.fakes / config.n_users,
+        "first_reward": series["reward"][: n_slides // 10].mean(),
+        "settled_reward": series["reward"][n_slides:].mean(),
     }
 
 
-def theorem_2(run: Run, game: Crowdsensing, policy: Any) -> dict[str, Any]:
-    """J under Theorem 2 and its rivals, and whether the paper's ranking counts a user twice."""
-    pool = _pool(run, game, policy)
+def settling(run: Run, game: Crowdsensing, policy: object) -> Measures:
+    """How a server's price nears x*, and what its menu buys after M rounds."""
+    return _settling(Episode(run, game, policy))
+
+
+def thrift(run: Run, game: Crowdsensing, policy: object) -> Measures:
+    """`settling`, and how far that menu earns less than the best that buys the same total."""
+    episode = Episode(run, game, policy)
+    measures, pool = _settling(episode), episode.pool
+    settled = pool.outcome(episode.menus[game.config.n_users])
+    return measures | {"waste": 1 - settled.value / solve(pool, settled.total).value}
+
+
+def _adapting(episode: Episode, change: Callable[[], None]) -> Measures:
+    """The pool changes after a quarter of the episode."""
+    n_rounds, old_goal = episode.world.max_cycles, episode.goal
+    episode.play(n_rounds // 4)
+    old_price = episode.menus[-1][-1]
+    change()
+    goals = np.where(np.arange(n_rounds) < len(episode.menus), old_goal, episode.goal)
+    episode.play(n_rounds)
+    series, late = episode.series(goals), slice(-round(LATE * n_rounds), None)
+    last = episode.pool.outcome(episode.menus[-1])
+    return _curves(series) | {
+        "error": series["price_error"][late].mean(),
+        "total": last.total / episode.world.config.wanted,
+        "unadapted_error": abs(old_price - goals[-1]),
+    }
+
+
+def users_leave(run: Run, game: Crowdsensing, policy: object) -> Measures:
+    episode = Episode(run, game, policy)
+    quarter = episode.world.pool.present[0, ::4]
+    return _adapting(episode, lambda: quarter.fill(False))
+
+
+def users_join(run: Run, game: Crowdsensing, policy: object) -> Measures:
+    episode = Episode(run, game, policy)
+    quarter = episode.world.pool.present[0, ::4]
+    quarter.fill(False)
+    return _adapting(episode, lambda: quarter.fill(True))
+
+
+def costs_double(run: Run, game: Crowdsensing, policy: object) -> Measures:
+    """Users start with half the usual costs, and then all draw usual ones."""
+    episode = Episode(run, game, policy)
+    episode.simulation.reset(options={"costs": episode.pool.costs[0] / TICKS / 2})
+
+    def redraw() -> None:
+        reconfigure(episode.simulation, {"cost_redraw": 1})
+        episode.play(len(episode.menus) + 1)
+        reconfigure(episode.simulation, {"cost_redraw": 0})
+
+    return _adapting(episode, redraw)
+
+
+def _deterring(pool: Pool) -> float:
+    """J of the best menu that admits no fake."""
+    return solve(Pool.of_ticks(pool.config.replace(fake_damage=1e6), pool.costs[0])).value
+
+
+def theorem_2(run: Run, game: Crowdsensing, policy: object) -> Measures:
+    """J under Theorem 2 and at best, and whether the paper's ranking counts a user twice."""
+    pool = Episode(run, game, policy).pool
     linear, users = clearing_linear(pool), ranked_pairs(pool)[:, 0]
     return {
         "theorem_2": linear.value,
-        "best_linear": best_linear(pool).value,
         "equal_total": solve(pool, linear.total).value,
-        "optimum": solve(pool).value,
         "counted_twice": len(set(users)) < len(users),
     }
 
 
-def lemma_2(run: Run, game: Crowdsensing, policy: Any) -> dict[str, Any]:
-    pool = _pool(run, game, policy)
-    return {"lemma_2": single_user_optimum(pool).value, "optimum": solve(pool).value}
+def lemma_2(run: Run, game: Crowdsensing, policy: object) -> Measures:
+    pool = Episode(run, game, policy).pool
+    return {"lemma_2": single_user_optimum(pool).value, "deterring": _deterring(pool)}
 
 
-def faking(run: Run, game: Crowdsensing, policy: Any) -> dict[str, Any]:
-    """The optimum, beside the best of the menus that deter all faking."""
-    pool = _pool(run, game, policy)
-    wary = Pool.of_ticks(game.config.replace(fake_damage=1e6), pool.costs[0])
+def faking(run: Run, game: Crowdsensing, policy: object) -> Measures:
+    """The best of all menus, beside the best of those that deter faking."""
+    pool = Episode(run, game, policy).pool
     best = solve(pool)
     return {
         "optimum": best.value,
-        "deterring": solve(wary).value,
-        "fakes": best.fakes / game.config.n_users,
+        "deterring": _deterring(pool),
+        "fakers": best.fakes / game.config.n_users,
     }

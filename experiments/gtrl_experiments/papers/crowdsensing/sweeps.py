@@ -1,84 +1,63 @@
 """The runs behind the paper's two figures, its theorems and our ablations."""
 
-from typing import Any
-
 from gtrl_agents.learners.crowdsensing import READINGS
 from gtrl_experiments.papers.crowdsensing import measures
 from gtrl_experiments.study import Scale
 
 SERVERS = ["optimal", "best_linear", "linear_price", "spa", "bisection", "fixed", "random"]
+#: How the pool may change in mid-episode, by the name of its measure.
+CHANGES = {
+    "users_leave": "a quarter of the users leave",
+    "users_join": "a missing quarter joins",
+    "costs_double": "costs double",
+}
+
+Keys = dict[str, object]
 
 
-def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
-    large = {"preset": "large", "max_cycles": scale(1000, 400)}
-    many = scale(200, 5)
+def _measure(name: str) -> Keys:
+    return {"measure": f"{measures.__name__}:{name}"}
 
-    def measured(measure: str, seeds: int, policy: str, **keys: Any) -> dict[str, Any]:
-        common = {
-            "game": "crowdsensing",
-            "episodes": 0,
-            "measure": f"{measures.__name__}:{measure}",
-        }
-        return {**common, "seeds": seeds, "policy": policy, **keys}
 
-    def sliding(measure: str, **keys: Any) -> dict[str, Any]:
-        return measured(measure, scale(40, 3), "spa", **keys)
+def _paper(measure: str, seeds: int, policy: str, **parameters: object) -> Keys:
+    keys = {"game": "crowdsensing", "episodes": 0, "seeds": seeds, "policy": policy}
+    return keys | _measure(measure) | {"set": {"preset": "paper", **parameters}}
 
-    def theory(measure: str, seeds: int, **keys: Any) -> dict[str, Any]:
-        return measured(measure, seeds, "linear_price", **keys)
 
-    servers: dict[str, Any] = {name: {"policy": name} for name in SERVERS}
+def sweeps(scale: Scale) -> dict[str, Keys]:
+    some, many = scale(40, 3), scale(100, 3)
+
+    def sliding(seeds: int) -> Keys:
+        return _paper("settling", seeds, "spa", max_cycles=1200)
+
+    servers: dict[str, Keys] = {name: {"policy": name} for name in SERVERS}
     servers["q_learning, slide mode"] = {
         "policy": "q_learning",
         "set": {"price_mode": "slide"},
         "steps": scale(1_000_000, 2000),
     }
+    repeated = {"with": {"schedule": "repeated"}}
     return {
-        "spa": sliding(
-            "ending",
-            set=large,
-            variants={
-                "uniform": {},
+        "spa": sliding(many)
+        | {
+            "variants": {
+                "uniform": _measure("thrift"),
                 "gaussian": {"set": {"cost_distribution": "gaussian"}},
-                "tempted": {
-                    "set": {"fake_gain": 1.5},
-                    "measure": f"{measures.__name__}:convergence",
-                },
-                "bisection": {"policy": "bisection"},
-            },
-        ),
-        "polls": sliding(
-            "convergence",
-            set={"sample_fraction": 0.1, "max_cycles": large["max_cycles"]},
-            vary={"set": {"n_users": scale([20, 50, 100, 300, 1000], [20, 100])}},
-        ),
-        "readings": sliding("convergence", set=large, vary={"with": {"reading": READINGS}}),
-        "drift": sliding(
-            "convergence",
-            set={"cost_redraw": 0.002, "max_cycles": scale(3000, 400)},
-            vary={"with": {"forgetting": [1.0, 0.5]}},
-        ),
-        "lemma_2": theory("lemma_2", many, set={"n_users": 1, "target": 0}),
-        "theorem_2": theory(
-            "theorem_2",
-            many,
-            variants={
-                "small": {"set": {"preset": "small"}},
-                "default": {},
-                "large": {"set": {"preset": "large"}, "seeds": scale.seeds},
-            },
-        ),
-        "pool_sizes": theory(
-            "theorem_2",
-            scale(40, 3),
-            vary={"set": {"n_users": scale([5, 10, 20, 50, 100, 300, 1000], [5, 20])}},
-        ),
-        "faking": theory(
-            "faking",
-            scale.seeds,
-            set={"n_users": 1000, "n_levels": scale(3, 2)},
-            vary={"set": {"fake_damage": [0, 1]}},
-        ),
+                "tempted": {"set": {"fake_gain": 1.5}},
+            }
+        },
+        "polls": sliding(some) | repeated | {"vary": {"set": {"poll_size": [1, 3, 10, 30, 100]}}},
+        "readings": sliding(scale.seeds) | {"vary": {"with": {"reading": READINGS}}},
+        "changes": _paper("users_leave", scale.seeds, "spa", max_cycles=scale(8000, 1200))
+        | repeated
+        | {
+            "variants": {name: _measure(name) for name in CHANGES},
+            "vary": {"set": {"poll_size": [1, 100]}},
+        },
+        "lemma_2": _paper("lemma_2", scale(200, 5), "linear_price", n_users=1),
+        "theorem_2": _paper("theorem_2", some, "linear_price")
+        | {"vary": {"set": {"n_users": scale([5, 20, 100, 300, 1000], [20, 1000])}}},
+        "faking": _paper("faking", scale.seeds, "linear_price", n_users=50, n_levels=scale(3, 2)),
         "policies": {
             "game": "crowdsensing",
             "seeds": scale.seeds,
