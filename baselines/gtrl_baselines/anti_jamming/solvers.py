@@ -23,7 +23,7 @@ TOLERANCE, MAX_SWEEPS = 1e-11, 20_000
 #: The minimax programme's payoffs, and the products in one sweep of the jammer's best response.
 MAX_PAYOFFS, MAX_PRODUCTS = 2**21, 2**27
 #: The drifting sweep's rewards. It takes some hundreds of passes over them, where others take few.
-MAX_DRIFTING = 2**22
+MAX_DRIFTING = 2**21
 
 
 class BestResponse(NamedTuple):

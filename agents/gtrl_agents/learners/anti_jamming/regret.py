@@ -5,6 +5,7 @@ from typing import cast
 import numpy as np
 
 from gtrl_agents.learners import tables, tabular
+from gtrl_agents.learners.anti_jamming.minimax_q import MinimaxQ
 from gtrl_baselines.anti_jamming import model, solvers
 from gtrl_baselines.anti_jamming.model import Intractable
 from gtrl_baselines.anti_jamming.policies import Optimal, OptimalParams, Solved, modelled_name
@@ -44,6 +45,8 @@ def _known_policy(trial: Trial[AntiJamming], run: int) -> Floats | None:
         return None
     if issubclass(user.kind, tabular.Tabular):
         return frozen_policy(config, user, run)
+    if issubclass(user.kind, MinimaxQ):
+        return user.memory.rows()["policy"][run : run + 1]
     if issubclass(user.kind, Solved):
         return user.kind.policy(config, user.params, trial.opponents.get("jammer"))
     scripted = {Fixed: model.fixed_user, Random: model.random_user}

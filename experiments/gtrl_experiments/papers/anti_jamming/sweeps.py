@@ -15,7 +15,17 @@ JAMMERS = ("reactive", "drifting_sweep", "random")
 LEARNERS = (K_STEP, TRADITIONAL)
 #: The values of K in Fig. 2.
 HORIZONS = (1, 2, 5, 10)
-ALL_USERS = ("optimal", "minimax", "sarsa_lambda", "sarsa", "q_learning", "fixed", "random")
+#: The rows of the manual's table.
+ALL_USERS = (
+    "optimal",
+    "minimax",
+    "minimax_q",
+    "sarsa_lambda",
+    "sarsa",
+    "q_learning",
+    "fixed",
+    "random",
+)
 #: Other readings of the paper, each worded to follow "holds only".
 READINGS: Mapping[str, Mapping[str, Any]] = {
     "with the markov observation": {"set": {"observation": "markov"}},
@@ -44,6 +54,7 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
     # The learners differ by a hundredth or so, which takes many seeds to tell.
     one_user = base | {"steps": short, "set": paper, "seeds": scale(100, 2)}
     measured = base | {"policy": "sarsa_lambda", "opponent": "random", "steps": 0}
+    table = base | {"steps": long, "policy": scale(ALL_USERS, ("optimal", "sarsa", "fixed"))}
     return {
         "convergence": measured
         | {
@@ -71,13 +82,10 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
             "set": paper | {"n_users": 2, "max_cycles": long},
             "variants": {user: _variant(user) for user in COMPARED},
         },
-        "frozen": base
-        | {"policy": ALL_USERS, "opponent": JAMMERS, "steps": long, "episodes": scale(5, 1)},
-        "learning_jammer": base
+        "frozen": table | {"opponent": JAMMERS, "episodes": scale(5, 1)},
+        "learning_jammer": table
         | {
-            "policy": ALL_USERS,
             "opponent": "q_learning",
-            "steps": long,
             "burn_in": long * 4 // 5,
             "set": {"max_cycles": long},
             "variants": {name: {"opponent_with": {"recall": on}} for name, on in RECALL.items()},
