@@ -54,7 +54,11 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
     # The learners differ by a hundredth or so, which takes many seeds to tell.
     one_user = base | {"steps": short, "set": paper, "seeds": scale(100, 2)}
     measured = base | {"policy": "sarsa_lambda", "opponent": "random", "steps": 0}
-    table = base | {"steps": long, "policy": scale(ALL_USERS, ("optimal", "sarsa", "fixed"))}
+    table = base | {
+        "steps": long,
+        "seeds": scale(scale.seeds, 2),
+        "policy": scale(ALL_USERS, ("optimal", "sarsa", "fixed")),
+    }
     return {
         "convergence": measured
         | {

@@ -35,8 +35,8 @@ def policy_table(data: Data) -> str:
         f"{markdown_table(header, [exact, *map(row, frozen.levels('policy'))])}\n\n"
         f"Reward for each free slot against four jammers, in the default game, with 95% intervals "
         f"over {n_seeds} seeds (`gtrl reproduce anti_jamming`). Learners train for {steps:,} "
-        f"slots. Against the scripted jammers they then play {n_episodes} episodes greedily. "
-        f"Against `q_learning` both sides go on learning, the figure covers the last fifth of the "
-        f"slots, and `optimal` is the best response to `reactive`. Exploitability is that of the "
-        f"policy in the `reactive` column.\n"
+        f"slots. Against the scripted jammers they then play {n_episodes} episodes without "
+        f"exploring. Against `q_learning` both sides go on learning, the figure covers the last "
+        f"fifth of the slots, and `optimal` is the best response to `reactive`. Exploitability is "
+        f"that of the policy in the `reactive` column.\n"
     )
