@@ -1,7 +1,9 @@
 """Qin, Zhao and Feng: distributed Q-learning for handover among network slices."""
 
+from gtrl_experiments.papers.slice_handover.ablations import ablations
 from gtrl_experiments.papers.slice_handover.charts import charts
 from gtrl_experiments.papers.slice_handover.claims import claims
+from gtrl_experiments.papers.slice_handover.summary import READINGS, summary
 from gtrl_experiments.papers.slice_handover.sweeps import sweeps
 from gtrl_experiments.papers.slice_handover.table import policy_table
 from gtrl_experiments.study import Study
@@ -15,6 +17,9 @@ STUDY = Study(
     ),
     sweeps=sweeps,
     claims=claims,
+    summary=summary,
+    readings=READINGS,
+    ablations=ablations,
     figures=charts,
     policy_table=policy_table,
 )

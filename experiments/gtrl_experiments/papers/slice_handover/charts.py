@@ -3,17 +3,19 @@
 from gtrl_experiments import figures
 from gtrl_experiments.papers.slice_handover.measures import PAPER_ALPHA, PAPER_STEPS
 from gtrl_experiments.papers.slice_handover.sweeps import (
+    ALPHAS,
     BASELINES,
-    MYOPIC_Q,
+    EARLY_Q,
     OPTIMUM,
-    PAPER_Q,
+    RSS_BEST,
+    Q,
     training_steps,
 )
 from gtrl_experiments.results import Results
 from gtrl_experiments.study import Chart, Data
 
 #: The policies of the paper's comparisons, in the order of their colours.
-COMPARED = (PAPER_Q, *BASELINES, MYOPIC_Q, OPTIMUM)
+COMPARED = (Q, *BASELINES, RSS_BEST, OPTIMUM)
 
 
 def charts(data: Data) -> dict[str, Chart]:
@@ -22,16 +24,12 @@ def charts(data: Data) -> dict[str, Chart]:
         "cost": _cost(data["cost"]),
         "convergence": _convergence(data["convergence"]),
         "policies": _policies(data["policies"]),
-        "settings": _settings(data["settings"]),
         "joint": _joint(data["joint"]),
     }
 
 
 def _training(runs: Results) -> str:
-    return (
-        f"Q is distributed Q after {training_steps(runs, PAPER_Q):,} rounds of training; "
-        f"“long” is {training_steps(runs, MYOPIC_Q):,}."
-    )
+    return f"Q is distributed Q after {training_steps(runs, Q):,} rounds of training."
 
 
 def _totals(runs: Results) -> Chart:
@@ -45,7 +43,6 @@ def _totals(runs: Results) -> Chart:
         panel.set(
             xlabel="Round of the episode", ylabel=f"Cumulative {metric}", xlim=(0, rounds[-1])
         )
-        panel.lines[0].set(linestyle=(0, (3, 2)), zorder=3)  # Q runs on top of Fixed
     figures.legend(figure, len(COMPARED))
     return Chart(figure, f"Figs. 2 to 4: totals over an episode. {_training(runs)}")
 
@@ -63,12 +60,12 @@ def _cost(runs: Results) -> Chart:
 def _convergence(runs: Results) -> Chart:
     figure, axes = figures.panels(3)
     training, greedy, values = axes
-    for series, alpha in enumerate(runs.levels("alpha")):
+    for series, label in enumerate(ALPHAS.values()):
         for panel, metric in ((training, "training_reward"), (greedy, "greedy_return")):
-            figures.band(panel, *runs.curve(metric, alpha=alpha), f"α = {alpha}", series)
+            figures.band(panel, *runs.curve(metric, label=label), label, series)
     for link in range(4):
         label = f"move to link {link}" if link else "stay on link 0"
-        figures.band(values, *runs.curve(f"q_{link}", alpha=PAPER_ALPHA), label, 3 + link)
+        figures.band(values, *runs.curve(f"q_{link}", label=ALPHAS[PAPER_ALPHA]), label, 3 + link)
     names = "Reward a round while training", "Return of the greedy policy", "Q(s, a)"
     for panel, name in zip(axes, names, strict=True):
         panel.axvline(PAPER_STEPS, color="grey", linestyle=":", linewidth=1)
@@ -80,8 +77,8 @@ def _convergence(runs: Results) -> Chart:
     return Chart(
         figure,
         "Figs. 7 and 8: distributed Q as it learns. The dotted line is where the paper finds it "
-        f"converged. On the right α = {PAPER_ALPHA}, and s is the state in which user 0 has link 0 "
-        "to itself and its other offers are from 4 to 6.",
+        f"converged. On the right α = {PAPER_ALPHA}, and s is the state in which user 0 gets "
+        "from 8 to 10 on link 0, and its other offers are from 4 to 6.",
     )
 
 
@@ -94,19 +91,8 @@ def _policies(runs: Results) -> Chart:
     return Chart(
         figure,
         "Every policy against the exact optimum, scored on the team reward. "
-        f"{_training(runs)} The other learners train long too.",
-    )
-
-
-def _settings(runs: Results) -> Chart:
-    figure, (panel,) = figures.panels()
-    image = figures.heat_map(panel, runs, "return", "gamma", "rate_unit")
-    panel.set(xlabel="Discount γ", ylabel="Rate unit")
-    figure.colorbar(image, label="Return of the greedy policy")
-    return Chart(
-        figure,
-        f"Distributed Q after {PAPER_STEPS:,} rounds, over two settings that our copy of the paper "
-        "lacks. Our default is γ = 0.9 with a rate unit of 2.",
+        f"Learners train for {training_steps(runs, Q):,} rounds, "
+        f"and “early” for {training_steps(runs, EARLY_Q):,}.",
     )
 
 
@@ -121,4 +107,4 @@ def _joint(runs: Results) -> Chart:
         panel.locator_params("x", nbins=5)
         panel.xaxis.set_major_formatter("{x:,.0f}")
     figures.legend(figure)
-    return Chart(figure, "§3.3: joint against distributed Q on the small preset.")
+    return Chart(figure, "§3.3: joint against distributed Q with two stations and three slots.")

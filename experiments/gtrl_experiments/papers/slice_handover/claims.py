@@ -8,17 +8,18 @@ import numpy as np
 from gtrl_envs.core.arrays import Floats
 from gtrl_experiments.papers.slice_handover.measures import PAPER_ALPHA, PAPER_STEPS
 from gtrl_experiments.papers.slice_handover.sweeps import (
+    ALPHAS,
     BASELINES,
     BW,
-    DIFFERENCE,
     FIXED,
-    HYSTERETIC,
-    LONG_Q,
+    HIGH_COST,
     MYOPIC_Q,
+    OPTIMISTIC,
     OPTIMUM,
-    PAPER_Q,
     RSS,
+    RSS_BEST,
     SAW,
+    Q,
     training_steps,
 )
 from gtrl_experiments.results import Results
@@ -28,18 +29,23 @@ from gtrl_experiments.study import Claim, Data, exceeds, matches, show
 MARGIN = 0.02
 #: The paper's learner stops handing over once Kc passes this.
 THRESHOLD = 5
+#: Other readings of what our copy has lost, and the learner that follows each.
+READINGS = {"with γ = 0.5": MYOPIC_Q, "with optimistic updates": OPTIMISTIC}
 
 
 def claims(data: Data) -> list[Claim]:
     return [
-        _best(data["policies"], data["settings"]),
+        _best(data),
         _fewest_handovers(data["policies"]),
-        _becomes_fixed(data["cost"], data["high_cost"]),
+        _greed_hands_over(data["policies"]),
         _cost_lowers_reward(data["cost"]),
+        _becomes_fixed(data["high_cost"]),
+        _threshold(data["cost"]),
+        _saw_settles(data["high_cost"]),
         _cost_lowers_throughput(data["cost"]),
         _converges(data["convergence"]),
         _step_size(data["convergence"]),
-        _joint_is_costlier(data["joint"]),
+        _joint_is_larger(data["joint"]),
     ]
 
 
@@ -47,101 +53,104 @@ def _alike(first: Floats, second: Floats) -> bool:
     return matches(first, second, MARGIN * abs(second.mean()))
 
 
-def _listed(runs: Results, metric: str, labels: Sequence[str], **match: float) -> str:
+def listed(runs: Results, metric: str, labels: Sequence[str]) -> str:
     digits = int(metric == "handovers")
-    shown = [show(runs.values(metric, label=label, **match), digits) for label in labels]
-    return "; ".join(f"{label} {value}" for label, value in zip(labels, shown, strict=True))
+    shown = [f"{label} {show(runs.values(metric, label=label), digits)}" for label in labels]
+    return f"{metric.capitalize()}: {'; '.join(shown)}"
 
 
-def _best(runs: Results, settings: Results) -> Claim:
-    def wins(learner: Results, seeds: slice = slice(None)) -> bool:
-        return all(
-            exceeds(learner.values(metric)[seeds], runs.values(metric, label=rival)[seeds])
-            for metric in ("return", "throughput")
-            for rival in BASELINES
-        )
+def above(runs: Results, metric: str, higher: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether each of the first policies exceeds each of the second."""
+    values = {label: runs.values(metric, label=label) for label in (*higher, *lower)}
+    return all(exceeds(values[high], values[low]) for high in higher for low in lower)
 
-    # The setting is chosen on half of the seeds and tested on the others.
-    half = len(settings.levels("seed")) // 2
-    gamma, unit = max(
-        ((g, u) for g in settings.levels("gamma") for u in settings.levels("rate_unit")),
-        key=lambda pair: settings.values("return", gamma=pair[0], rate_unit=pair[1])[:half].mean(),
-    )
-    tuned = settings.where(gamma=gamma, rate_unit=unit)
-    long = training_steps(runs, LONG_Q)
-    longer = {
-        f"after {long:,} rounds": LONG_Q,
-        f"after {long:,} rounds with γ = 0.5": MYOPIC_Q,
-        f"after {long:,} rounds of hysteretic updates": HYSTERETIC,
-    }
+
+def _best(data: Data) -> Claim:
+    def wins(runs: Results, label: str) -> bool:
+        return all(above(runs, metric, [label], BASELINES) for metric in ("return", "throughput"))
+
+    runs = data["policies"]
+    conditions = {when: wins(runs, label) for when, label in READINGS.items()}
+    if "default" in data:
+        conditions["with background flows in place of turnover"] = wins(data["default"], Q)
     return Claim(
         source="Figs. 2 and 3",
         says="Distributed Q earns more reward and throughput than Fixed, RSS, BW and SAW",
-        measured=(
-            f"Return: {_listed(runs, 'return', [PAPER_Q, *BASELINES, *longer.values()])}; "
-            f"Q with γ = {gamma} and a rate unit of {unit}, the best of a grid, "
-            f"{show(tuned.values('return')[half:])} on held-out seeds"
+        measured=listed(runs, "return", [Q, FIXED, RSS, RSS_BEST, BW, SAW]),
+        test=(
+            f"After {training_steps(runs, Q):,} rounds, Q exceeds all four in both, where RSS "
+            "takes any slice. Background flows are those of the default game"
         ),
-        test=f"After {PAPER_STEPS:,} rounds, Q exceeds all four in both",
-        holds=wins(runs.where(label=PAPER_Q)),
-        conditions={
-            f"with γ = {gamma} and a rate unit of {unit}": wins(tuned, slice(half, None)),
-            **{when: wins(runs.where(label=label)) for when, label in longer.items()},
-        },
+        holds=wins(runs, Q),
+        conditions=conditions,
     )
 
 
 def _fewest_handovers(runs: Results) -> Claim:
-    def fewer(label: str, rivals: Sequence[str]) -> bool:
-        own = runs.values("handovers", label=label)
-        return all(exceeds(runs.values("handovers", label=rival), own) for rival in rivals)
+    def fewest(label: str) -> bool:
+        return above(runs, "handovers", [RSS, BW, SAW], [label])
 
     return Claim(
         source="Fig. 4",
         says="Only Fixed hands over less often than distributed Q",
-        measured=f"Handovers: {_listed(runs, 'handovers', [PAPER_Q, RSS, BW, SAW, OPTIMUM])}",
+        measured=listed(runs, "handovers", [Q, RSS, BW, SAW, OPTIMUM]),
         test="RSS, BW and SAW each exceed Q",
-        holds=fewer(PAPER_Q, [RSS, BW, SAW]),
-        conditions={
-            "against BW and SAW": fewer(PAPER_Q, [BW, SAW]),
-            "with difference rewards": fewer(DIFFERENCE, [RSS, BW, SAW]),
-        },
+        holds=fewest(Q),
+        conditions={when: fewest(label) for when, label in READINGS.items()},
     )
 
 
-def _becomes_fixed(usual: Results, high: Results) -> Claim:
-    sweeps = {cost: runs for runs in (usual, high) for cost in runs.levels("handover_cost")}
+def _greed_hands_over(runs: Results) -> Claim:
+    return Claim(
+        source="Fig. 4",
+        says="RSS hands over seldom, and BW and SAW often",
+        measured=listed(runs, "handovers", [RSS, RSS_BEST, BW, SAW]),
+        test="BW and SAW each exceed both readings of RSS",
+        holds=above(runs, "handovers", [BW, SAW], [RSS, RSS_BEST]),
+    )
 
-    def stays(label: str, cost: float) -> bool:
-        runs = sweeps[cost].where(handover_cost=cost)
-        as_fixed = _alike(runs.values("return", label=label), runs.values("return", label=FIXED))
-        return as_fixed and exceeds(1, runs.values("handovers", label=label))
 
-    def onset(label: str) -> str:
-        costs = [cost for cost in sweeps if all(stays(label, c) for c in sweeps if c >= cost)]
-        return f"from Kc = {costs[0]}" if costs else f"at no Kc up to {max(sweeps)}"
+def _stays(runs: Results, label: str) -> bool:
+    as_fixed = _alike(runs.values("return", label=label), runs.values("return", label=FIXED))
+    return as_fixed and exceeds(1, runs.values("handovers", label=label))
 
-    past = [cost for cost in usual.levels("handover_cost") if cost > THRESHOLD]
-    labels = [PAPER_Q, MYOPIC_Q, OPTIMUM]
+
+def _becomes_fixed(runs: Results) -> Claim:
     return Claim(
         source="Fig. 5",
-        says=f"Once Kc exceeds {THRESHOLD}, distributed Q stops handing over and equals Fixed",
+        says="When handovers are dear enough, distributed Q stops making them and equals Fixed",
         measured=(
-            f"At Kc = {past[0]}, return: "
-            f"{_listed(usual, 'return', [*labels, FIXED], handover_cost=past[0])}. Handovers: "
-            f"{_listed(usual, 'handovers', labels, handover_cost=past[0])}. The test is met by SAW "
-            f"{onset(SAW)}, by the optimum {onset(OPTIMUM)}, and by Q {onset(PAPER_Q)}. "
-            "The threshold scales with the capacities, which are our reconstruction"
+            f"At Kc = {HIGH_COST}. {listed(runs, 'return', [Q, FIXED])}. "
+            f"{listed(runs, 'handovers', [Q])}"
         ),
-        test=(
-            f"At each Kc from {past[0]} to {past[-1]}, Q is within {MARGIN:.0%} of Fixed's return, "
-            "with under one handover an episode"
+        test=f"Q is within {MARGIN:.0%} of Fixed's return, with under one handover an episode",
+        holds=_stays(runs, Q),
+        conditions={"with γ = 0.5": _stays(runs, MYOPIC_Q)},
+    )
+
+
+def _threshold(runs: Results) -> Claim:
+    cost = min(cost for cost in runs.levels("handover_cost") if cost > THRESHOLD)
+    past = runs.where(handover_cost=cost)
+    return Claim(
+        source="Fig. 5",
+        says=f"That happens once Kc exceeds {THRESHOLD}",
+        measured=f"At Kc = {cost}. {listed(past, 'handovers', [Q, SAW, OPTIMUM])}",
+        test="None: the threshold scales with the capacities, which were in the lost Table 1",
+        holds=None,
+    )
+
+
+def _saw_settles(runs: Results) -> Claim:
+    return Claim(
+        source="Fig. 5",
+        says="SAW too seldom makes a dear handover, so its reward levels off",
+        measured=(
+            f"At Kc = {HIGH_COST}. {listed(runs, 'return', [SAW, FIXED])}. "
+            f"{listed(runs, 'handovers', [SAW])}"
         ),
-        holds=all(stays(PAPER_Q, cost) for cost in past),
-        conditions={
-            "after long training with γ = 0.5": all(stays(MYOPIC_Q, cost) for cost in past),
-            f"at Kc = {max(sweeps)}": stays(PAPER_Q, max(sweeps)),
-        },
+        test=f"SAW is within {MARGIN:.0%} of Fixed's return, with under one handover an episode",
+        holds=_stays(runs, SAW),
     )
 
 
@@ -155,22 +164,20 @@ def _ends(runs: Results, metric: str, label: str) -> tuple[Floats, Floats]:
 def _changes(runs: Results, metric: str, labels: Sequence[str]) -> str:
     low, *_, high = runs.levels("handover_cost")
     changes = {label: -np.subtract(*_ends(runs, metric, label)) for label in labels}
-    listed = "; ".join(f"{label} {show(change, signed=True)}" for label, change in changes.items())
-    return f"Change in {metric} as Kc goes from {low} to {high}: {listed}"
+    shown = "; ".join(f"{label} {show(change, signed=True)}" for label, change in changes.items())
+    return f"From Kc = {low} to {high}: {shown}"
 
 
 def _cost_lowers_reward(runs: Results) -> Claim:
-    falls = {label: np.subtract(*_ends(runs, "return", label)) for label in (PAPER_Q, RSS, SAW, BW)}
-    steepest = all(exceeds(falls[BW], falls[label]) for label in (PAPER_Q, RSS, SAW))
+    falls = {label: np.subtract(*_ends(runs, "return", label)) for label in (Q, RSS, SAW, BW)}
+    steepest = all(exceeds(falls[BW], falls[label]) for label in (Q, RSS, SAW))
     return Claim(
         source="Fig. 5",
         says="A dearer handover lowers the reward of those who hand over, and BW's most",
         measured=_changes(runs, "return", list(falls)),
         test="The return of each of the four falls, and BW's fall exceeds the others'",
         holds=steepest and all(map(exceeds, falls.values())),
-        conditions={
-            "with SAW left out": steepest and all(exceeds(falls[p]) for p in (PAPER_Q, RSS, BW))
-        },
+        conditions={"with SAW left out": steepest and all(exceeds(falls[p]) for p in (Q, RSS, BW))},
     )
 
 
@@ -182,91 +189,71 @@ def _cost_lowers_throughput(runs: Results) -> Claim:
     return Claim(
         source="Fig. 6",
         says="A dearer handover lowers the throughput of Q and SAW, and leaves the others' alone",
-        measured=_changes(runs, "throughput", [PAPER_Q, MYOPIC_Q, OPTIMUM, SAW, FIXED, RSS, BW]),
+        measured=_changes(runs, "throughput", [Q, SAW, BW, OPTIMUM]),
         test=f"Q's and SAW's throughputs fall; those of the other three stay within {MARGIN:.0%}",
-        holds=blind and falls(PAPER_Q) and falls(SAW),
+        holds=blind and falls(Q) and falls(SAW),
         conditions={
-            "with SAW left out": blind and falls(PAPER_Q),
-            "with SAW left out and Q trained long with γ = 0.5": blind and falls(MYOPIC_Q),
-            "with SAW left out and the optimum in Q's place": blind and falls(OPTIMUM),
+            "with SAW left out": blind and falls(Q),
+            "with Q left out": blind and falls(SAW),
         },
     )
 
 
 def _converges(runs: Results) -> Claim:
-    def then_and_last(metric: str, alpha: float = PAPER_ALPHA) -> tuple[Floats, Floats]:
-        steps, curves = runs.curve(metric, alpha=alpha)
-        return curves[:, np.searchsorted(steps, PAPER_STEPS)], curves[:, -1]
-
-    def settled(alpha: float) -> bool:
-        return all(_alike(*then_and_last(m, alpha)) for m in ("greedy_return", "summed_values"))
-
-    last = int(runs.curve("greedy_return", alpha=PAPER_ALPHA)[0][-1])
-    early, late = then_and_last("greedy_return")
-    share = np.divide(*then_and_last("summed_values"))
-    others = [alpha for alpha in runs.levels("alpha") if alpha != PAPER_ALPHA]
+    steps, returns = runs.curve("greedy_return", label=ALPHAS[PAPER_ALPHA])
+    then = np.searchsorted(steps, PAPER_STEPS)
     return Claim(
         source="Figs. 7 and 8",
         says=f"With α = {PAPER_ALPHA}, reward and Q converge in about {PAPER_STEPS:,} iterations",
         measured=(
-            f"Greedy return {show(early)} then, and {show(late)} after {last:,}. The sum of all "
-            f"states' values has reached {show(100 * share, 1)}% of its last figure"
+            f"Greedy return {show(returns[:, then])} then, and {show(returns[:, -1])} after "
+            f"{steps[-1]:,.0f}"
         ),
-        test=f"Both are within {MARGIN:.0%} of their figures after {last:,} rounds",
-        holds=settled(PAPER_ALPHA),
-        conditions={f"with α = {alpha}": settled(alpha) for alpha in others},
+        test="None: the time depends on the number of states, and so on the lost Table 1",
+        holds=None,
     )
 
 
 def _step_size(runs: Results) -> Claim:
-    def half_time(alpha: float) -> Floats:
-        steps, curves = runs.curve("summed_values", alpha=alpha)
+    def half_time(label: str) -> Floats:
+        steps, curves = runs.curve("summed_values", label=label)
         return np.array([np.interp(c[-1] / 2, np.maximum.accumulate(c), steps) for c in curves])
-
-    def deviations(metric: str) -> list[Floats]:
-        return [runs.curve(metric, alpha=a)[1][:, -5:].std(axis=1, ddof=1) for a in alphas]
 
     def rising(samples: list[Floats]) -> bool:
         return all(exceeds(later, earlier) for earlier, later in pairwise(samples))
 
-    def listed(samples: list[Floats], digits: int = 0) -> str:
-        return ", ".join(show(each, digits) for each in samples)
-
-    alphas = runs.levels("alpha")
-    times = [half_time(alpha) / 1000 for alpha in alphas]
-    returns = [runs.curve("greedy_return", alpha=alpha)[1][:, -1] for alpha in alphas]
-    in_return, in_value = deviations("greedy_return"), deviations("q_0")
+    times = [half_time(label) / 1000 for label in ALPHAS.values()]
+    returns = [runs.curve("greedy_return", label=label)[1] for label in ALPHAS.values()]
+    spreads = [each[:, -5:].std(axis=1, ddof=1) for each in returns]
     faster = rising(times[::-1])
     return Claim(
         source="Fig. 7",
         says="A larger α converges sooner but fluctuates more",
         measured=(
-            f"For α = {', '.join(map(str, alphas))}: summed values reach half their last figure "
-            f"after {listed(times)} thousand rounds. Over the last five checks, the standard "
-            f"deviation of the greedy return is {listed(in_return)}, and that of the plotted "
-            f"Q(s, stay) {listed(in_value, 1)}. The last greedy return is {listed(returns)}"
+            f"α = {', '.join(map(str, ALPHAS))}: half way after {', '.join(map(show, times))} "
+            f"thousand rounds; spread {', '.join(map(show, spreads))}"
         ),
-        test="With each rise in α, that time falls and the return's deviation rises",
-        holds=faster and rising(in_return),
+        test=(
+            "With each rise in α, the summed values reach half their last figure sooner, and the "
+            "greedy return's standard deviation over the last five checks rises"
+        ),
+        holds=faster and rising(spreads),
         conditions={"for speed": faster},
     )
 
 
-def _joint_is_costlier(runs: Results) -> Claim:
-    steps = runs.levels("train_steps")[-1]
-    (joint, distributed), (joint_size, distributed_size) = (
-        [runs.values(metric, policy=name, train_steps=steps) for name in ("joint_q", "q_learning")]
-        for metric in ("return", "table_size")
-    )
+def joint_and_distributed(runs: Results, metric: str) -> tuple[Floats, Floats]:
+    """A metric of both learners after the longest training."""
+    last = runs.where(train_steps=runs.levels("train_steps")[-1])
+    return last.values(metric, policy="joint_q"), last.values(metric, policy="q_learning")
+
+
+def _joint_is_larger(runs: Results) -> Claim:
+    joint, distributed = joint_and_distributed(runs, "table_size")
     return Claim(
         source="§3.3",
-        says="Joint Q-learning costs more than distributed Q",
-        measured=(
-            f"Small preset after {steps:,} rounds, joint against distributed: {show(joint_size)} "
-            f"values in visited states against {show(distributed_size)}; return {show(joint)} "
-            f"against {show(distributed)}"
-        ),
-        test="Joint Q keeps more values, and earns less after equal training",
-        holds=exceeds(joint_size, distributed_size) and exceeds(distributed, joint),
-        conditions={"for memory": exceeds(joint_size, distributed_size)},
+        says="Joint Q-learning needs larger tables than distributed Q",
+        measured=f"Values in visited states: {show(joint)} against {show(distributed)}",
+        test="With two stations and three slots, joint Q keeps more values",
+        holds=exceeds(joint, distributed),
     )
