@@ -7,7 +7,8 @@ import numpy as np
 from gtrl_envs.core.codec import MAX_STATES, Codec, Joint, check_count
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.game import Seat
-from gtrl_envs.slice_handover.rules import Network, current_of, offer_of
+from gtrl_envs.slice_handover.observed import current_of, offer_of
+from gtrl_envs.slice_handover.rules import Network
 
 RATE_UNIT = 2.0
 #: Lifts an offer that float32 rounded to just below a multiple of the unit.
@@ -31,14 +32,16 @@ class Moves(Codec[Network]):
 class Offers(Moves):
     """The state's digits are the current candidate, then each offer in whole rate units."""
 
-    def __init__(self, seat: Seat[Network], rate_unit: float = RATE_UNIT) -> None:
+    def __init__(self, seat: Seat[Network], rate_unit: float | None = None) -> None:
         config = seat.world.config
+        if rate_unit is None:
+            rate_unit = float(config.demands.min()) / 2 if config.moving else RATE_UNIT
         n_candidates = config.candidates.shape[1]
-        units = min(float(config.capacity.max()) / rate_unit, float(MAX_STATES))
+        units = min(config.top_rate / rate_unit, float(MAX_STATES))
         levels = math.floor(units + NUDGE) + 1
         if levels == 1:
             raise ValueError(
-                f"rate_unit={rate_unit:g} exceeds every capacity, so a table would see no offers; "
+                f"rate_unit={rate_unit:g} exceeds every offer, so a table could tell none apart; "
                 "give `q_learning` a smaller one, or state the capacities in smaller units"
             )
         digits = [n_candidates] + [levels] * n_candidates
@@ -95,5 +98,7 @@ class SteadyCentral(Central):
 
 
 def central_codec(seat: Seat[Network]) -> Joint[Network]:
-    """The whole network's state, and the joint actions of the seat's users."""
+    """The whole network's state or, as a map has no end of them, the users' own side by side."""
+    if seat.world.config.moving:
+        return Joint(seat, Offers(seat))
     return Central(seat) if seat.world.config.user_turnover else SteadyCentral(seat)

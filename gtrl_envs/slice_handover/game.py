@@ -9,7 +9,8 @@ from gtrl_envs.core.codec import Joint
 from gtrl_envs.core.game import Game, Metrics, Role, Seat
 from gtrl_envs.slice_handover.codecs import Offers, central_codec
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
-from gtrl_envs.slice_handover.opponents import Bandwidth, Fixed, LazySaw, Rss, Saw
+from gtrl_envs.slice_handover.mobility import METRICS, MobileNetwork
+from gtrl_envs.slice_handover.opponents import A3, Bandwidth, Fixed, LazySaw, Rss, Saw
 from gtrl_envs.slice_handover.rules import Network
 from gtrl_envs.slice_handover.shared_core import SharedCoreNetwork
 from gtrl_envs.slice_handover.traffic import Traffic
@@ -25,17 +26,30 @@ class SliceHandover(Game[SliceHandoverConfig]):
     name = "slice_handover"
     Config = SliceHandoverConfig
     control = "user"
-    options = ("links", "background")
+    options = ("links", "background", "positions")
     # They lay out the network that users are attached to, or scale what is observed of it.
     fixed = (
         *("n_stations", "n_slices", "n_users", "radio", "core", "shared_core", "coverage"),
-        *("max_background", "user_turnover"),
+        *("max_background", "user_turnover", "stations", "spacing"),
+        *("demand", "delay", "delay_limit"),
     )
     scripted: ClassVar = {
-        "user": {"fixed": Fixed, "rss": Rss, "bw": Bandwidth, "saw": Saw, "lazy_saw": LazySaw}
+        "user": {
+            "fixed": Fixed,
+            "rss": Rss,
+            "bw": Bandwidth,
+            "saw": Saw,
+            "lazy_saw": LazySaw,
+            "a3": A3,
+        }
     }
     metrics: ClassVar[Metrics] = {"throughput": "sum", "handovers": "sum"}
     render_fps = 4
+
+    def __init__(self, config: SliceHandoverConfig) -> None:
+        super().__init__(config)
+        if config.moving:
+            self.metrics = {**self.metrics, **METRICS}  # type: ignore[misc]
 
     @cached_property
     def traffic(self) -> Traffic:
@@ -43,21 +57,27 @@ class SliceHandover(Game[SliceHandoverConfig]):
 
     def make_roles(self) -> list[Role]:
         n_users, n_candidates = self.config.candidates.shape
+        signals_and_demand = self.config.moving * (self.config.n_stations + 1)
         user = Role(
             name="user",
             count=n_users,
-            observation_space=spaces.Box(0, 1, (2 * n_candidates,)),
+            observation_space=spaces.Box(0, 1, (2 * n_candidates + signals_and_demand,)),
             action_space=spaces.Discrete(n_candidates),
             masked=True,
-            opponent="lazy_saw",
+            opponent="a3" if self.config.moving else "lazy_saw",
             centre_sees_state=True,
         )
         return [user]
 
     def make_state_space(self) -> spaces.Box:
-        return spaces.Box(0, 1, (self.config.candidates.size + self.config.capacity.size,))
+        config = self.config
+        channels_and_places = config.moving * config.n_users * (config.n_stations + 2)
+        size = config.candidates.size + config.capacity.size + channels_and_places
+        return spaces.Box(0, 1, (size,))
 
     def make_world(self, n_worlds: int) -> Network:
+        if self.config.moving:
+            return MobileNetwork(self, n_worlds, self.traffic)
         if self.config.user_turnover:
             return TurnoverNetwork(self, n_worlds, self.traffic)
         kind = SharedCoreNetwork if self.config.shared_core else Network
@@ -71,6 +91,7 @@ class SliceHandover(Game[SliceHandoverConfig]):
         return central_codec(seat) if len(seat.agents) == self.config.n_users else None
 
     def make_renderer(self) -> "Renderer[Network]":
+        from gtrl_envs.slice_handover.map import MapRenderer
         from gtrl_envs.slice_handover.render import NetworkRenderer
 
-        return NetworkRenderer(self)
+        return (MapRenderer if self.config.moving else NetworkRenderer)(self)

@@ -4,49 +4,28 @@ Each link is a bar as long as its capacity, cut into one piece a flow. The colou
 users', so their total length is the throughput. A shared core may leave a bar's end unused.
 """
 
-from itertools import islice
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.game import Game
 from gtrl_envs.drawing.canvas import Canvas
-from gtrl_envs.drawing.charts import Chart, legend
-from gtrl_envs.drawing.palette import (
-    BLUE,
-    FAINT,
-    GREEN,
-    INK,
-    MUTED,
-    ORANGE,
-    PAPER,
-    PURPLE,
-    SKY,
-    STONE,
-    VERMILION,
-    WHITE,
-    YELLOW,
-)
-from gtrl_envs.drawing.renderer import Renderer
+from gtrl_envs.drawing.charts import legend
+from gtrl_envs.drawing.palette import BLUE, FAINT, INK, MUTED, PAPER, STONE, VERMILION, WHITE
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
+from gtrl_envs.slice_handover.panel import (
+    PANEL,
+    SLICE_COLOURS,
+    PanelRenderer,
+    draw_dashes,
+    draw_masts,
+)
 from gtrl_envs.slice_handover.rules import Network
 
-SLICE_COLOURS = (BLUE, GREEN, ORANGE, PURPLE, SKY, YELLOW)
 #: The middle of the network's picture, and half its side, without the stations' names.
 CENTRE, EXTENT = np.array([284.0, 280.0]), 240.0
-PANEL, PANEL_END = 612, 856
-#: Rounds that a handover stays in the picture, and that the charts span.
-AFTERGLOW, CHART_ROUNDS = 2, 100
 #: A bar with more flows than this shows two pieces: all its users, and the rest.
 MAX_PIECES = 8
-
-
-class Round(NamedTuple):
-    throughput: float
-    #: One row a handover: the user, the link it left and the link it took.
-    moves: Ints
 
 
 def _direction(angle: Floats) -> Floats:
@@ -96,30 +75,10 @@ class Layout:
         return np.asarray(self.ports[links] + distance[:, None] * self.outward[links])
 
 
-class NetworkRenderer(Renderer[Network]):
-    size = (880, 560)
-    memory = CHART_ROUNDS + 1
-
+class NetworkRenderer(PanelRenderer):
     def __init__(self, game: Game[SliceHandoverConfig]) -> None:
         super().__init__(game)
-        self.config = config = game.config
-        self.layout = Layout(config)
-        slices = np.arange(len(config.capacity)) % config.n_slices
-        self.colours = np.array(SLICE_COLOURS)[slices % len(SLICE_COLOURS)]
-        ceiling = np.sort(config.capacity[config.usable_links])[-config.n_users :].sum()
-        self.ceiling = float(f"{ceiling:.3g}")
-
-    def note(self, world: Network) -> Round:
-        users = np.flatnonzero(world.user.info.handover)
-        left, taken = (world.candidates[users, c[users]] for c in (world.previous, world.current))
-        moves = np.column_stack([users, left, taken])
-        return Round(float(world.info.throughput), moves)
-
-    def status(self, world: Network) -> str:
-        return (
-            f"round {world.t}   throughput {world.info.throughput:,.1f}   "
-            f"handovers {world.handovers}   team reward {world.info.team_reward:,.1f}"
-        )
+        self.layout = Layout(game.config)
 
     def draw_background(self, canvas: Canvas, world: Network) -> None:
         layout, config = self.layout, self.config
@@ -141,17 +100,14 @@ class NetworkRenderer(Renderer[Network]):
         for station in range(0, n_stations, -(-n_stations // 40)):
             canvas.text(str(station), spots[station] + (9 * masts, 1), 13, INK, "center")
         if masts:
-            _draw_masts(canvas, spots - (9, 0))
+            draw_masts(canvas, spots - (9, 0))
 
     def _explain(self, canvas: Canvas) -> None:
-        n_slices, n_colours = self.config.n_slices, len(SLICE_COLOURS)
-        named = [(f"slice {n}", c) for n, c in enumerate(SLICE_COLOURS[:n_slices])]
-        left, y = PANEL - 24, 412
-        for first in range(0, len(named), 3):
-            legend(canvas, (left, y), dict(named[first : first + 3]))
-            y += 22
-        legend(canvas, (left, y), {"background flow": STONE, "handover": VERMILION})
-        _draw_masts(canvas, np.array([[left + 5.0, y + 24]]))
+        left, y = PANEL - 24, self.name_slices(canvas, 412)
+        flows = {"background flow": STONE} if self.config.max_background else {}
+        idle = {"idle": FAINT} if self.config.user_turnover else {}
+        legend(canvas, (left, y), {**flows, "handover": VERMILION, **idle})
+        draw_masts(canvas, np.array([[left + 5.0, y + 24]]))
         canvas.text("station", (left + 18, y + 24), 12)
         canvas.discs((left + 92, y + 24), 8, BLUE)
         canvas.text("k", (left + 92, y + 24), 11, WHITE, "center")
@@ -159,7 +115,7 @@ class NetworkRenderer(Renderer[Network]):
         canvas.lines((left + 152, y + 24), (left + 172, y + 24), 1, STONE)
         canvas.text("in reach", (left + 178, y + 24), 12)
         canvas.text("A bar is one link's capacity, shared", (left, y + 56), 12, MUTED)
-        again = " Colours repeat." * (n_slices > n_colours)
+        again = " Colours repeat." * (self.config.n_slices > len(SLICE_COLOURS))
         canvas.text(f"equally among its flows.{again}", (left, y + 73), 12, MUTED)
 
     def draw(self, canvas: Canvas, world: Network) -> None:
@@ -169,9 +125,8 @@ class NetworkRenderer(Renderer[Network]):
         active = getattr(world.user.info, "active", np.ones(world.n_users, bool))
         colours = np.where(active[:, None], self.colours[links], FAINT)
         canvas.lines(layout.users, layout.ports[links], layout.wire, colours, active)
-        for t, played in islice(reversed(self.history), AFTERGLOW):
-            if (age := world.t - t) < AFTERGLOW:
-                self._draw_handovers(canvas, played.moves, 0.35**age)
+        for moves, alpha in self.recent_moves(int(world.t)):
+            self._draw_handovers(canvas, moves, alpha)
         deployed = world.capacity > 0
         canvas.discs(layout.ports[deployed], layout.port_radius, self.colours[deployed])
         canvas.discs(layout.users, layout.user_radius * 1.1, PAPER)
@@ -179,7 +134,8 @@ class NetworkRenderer(Renderer[Network]):
         if layout.user_radius >= 7.5:
             for k, spot in enumerate(layout.users):
                 canvas.text(str(k), spot, round(1.1 * layout.user_radius), WHITE, "center")
-        self._draw_charts(canvas, int(world.t))
+        self.chart_throughput(canvas, int(world.t), 44, 214)
+        self.chart_handovers(canvas, int(world.t), 260, 364)
 
     def _draw_loads(self, canvas: Canvas, attached: Ints, background: Ints) -> None:
         load = (attached + background) * (self.config.capacity > 0)
@@ -218,8 +174,7 @@ class NetworkRenderer(Renderer[Network]):
         """A ring round the user, dashes to the link that it left, and an arrow to its new one."""
         layout = self.layout
         user, (left, taken) = layout.users[moves[:, 0]], layout.ports[moves[:, 1:].T]
-        cuts = user + np.linspace(0, 1, 14)[:, None, None] * (left - user)
-        canvas.lines(cuts[::2], cuts[1::2], 0.6 * layout.wire, VERMILION, alpha)
+        draw_dashes(canvas, user, left, 0.6 * layout.wire, alpha)
         backwards = np.arctan2(*(user - taken).T[::-1])
         tip = taken + 2 * layout.port_radius * _direction(backwards)
         canvas.lines(user, tip, 1.2 * layout.wire, VERMILION, alpha)
@@ -227,23 +182,3 @@ class NetworkRenderer(Renderer[Network]):
             tail = tip + 4 * layout.wire * _direction(backwards + barb)
             canvas.lines(tip, tail, 1.2 * layout.wire, VERMILION, alpha)
         canvas.discs(user, layout.user_radius * 1.3, VERMILION, alpha, outline=layout.wire)
-
-    def _draw_charts(self, canvas: Canvas, now: int) -> None:
-        first = max(now - CHART_ROUNDS, 0)
-        span = first, first + min(CHART_ROUNDS, max(self.config.max_cycles, now))
-        rounds = [(t, r.throughput, len(r.moves)) for t, r in self.history if t > first]
-        t, throughput, handovers = np.reshape(rounds, (-1, 3)).T
-        rates = Chart((PANEL, 44, PANEL_END, 214), span, (0, self.ceiling))
-        rates.frame(canvas, "Throughput", [0, self.ceiling / 2, self.ceiling])
-        rates.curve(canvas, t, throughput, INK)
-        most = max(handovers.max(initial=0), min(self.config.n_users, 4))
-        moves = Chart((PANEL, 260, PANEL_END, 364), span, (0, most))
-        moves.frame(canvas, "Handovers in each round", [0, most], span)
-        canvas.lines(moves.at(t, 0), moves.at(t, handovers), 1.8, VERMILION, handovers > 0)
-
-
-def _draw_masts(canvas: Canvas, spots: Floats) -> None:
-    for start, end in (((0, -4), (-4, 8)), ((0, -4), (4, 8)), ((-2.5, 4), (2.5, 4))):
-        canvas.lines(spots + start, spots + end, 1.3, INK)
-    canvas.discs(spots - (0, 5), 2, INK)
-    canvas.discs(spots - (0, 5), 5, MUTED, outline=1)

@@ -9,11 +9,11 @@ from gtrl_envs.core.config import table
 from gtrl_envs.core.game import Game, Options, Team, World
 from gtrl_envs.jit.struct import Struct
 from gtrl_envs.slice_handover.config import REWARD_MODES, SliceHandoverConfig
-from gtrl_envs.slice_handover.traffic import Traffic
+from gtrl_envs.slice_handover.traffic import Traffic, quantile
 
 TEAM, OWN, DIFFERENCE = range(3)
-#: Its place in `settings.value`.
-HANDOVER_COST = 0
+#: Places in `settings.value`.
+HANDOVER_COST, SPEED = range(2)
 #: Mean signal strength of any station but the user's home, whose own is 0 dB.
 NEIGHBOUR_DB = -6.0
 #: Marks a start that `reset` was not given.
@@ -34,15 +34,6 @@ def marginal(capacity: float, users: int, background: int) -> float:
     return carried(capacity, users, background) - carried(capacity, users - 1, background)
 
 
-@inlined
-def quantile(cumulative: Floats, uniform: float) -> int:
-    """Invert a distribution. Counting, unlike searching, has no branch to mispredict."""
-    value = 0
-    for below in range(len(cumulative) - 1):
-        value += cumulative[below] <= uniform
-    return value
-
-
 class UserInfo(Struct):
     rate: Floats  # (users,)
     offers: Floats  # (users, candidates)
@@ -50,6 +41,10 @@ class UserInfo(Struct):
     rss_db: Floats  # (users, stations in reach)
     invalid_action: Bools  # (users,)
     active: Bools  # (users,), where users come and go
+    position: Floats  # (users, 2), and this and the rest only where they move
+    outage: Bools  # (users,)
+    ping_pong: Bools  # (users,)
+    demand_met: Bools  # (users,)
 
 
 class NetworkInfo(Struct):
@@ -75,7 +70,9 @@ class Network(World[SliceHandoverConfig]):
         self.user = self.team("user", **self.user_infos())
         self.user.mask[:] = self.deployed = config.deployed
         self.capacity, self.candidates = config.capacity, config.candidates
-        self.top_capacity = config.capacity.max()
+        self.top_rate = config.top_rate
+        for values in (self.settings.low, self.settings.high, self.settings.value):
+            np.nan_to_num(values, copy=False)  # a speed of None
         self.digest = hash(config)  # lets a solver notice `configure`
         self.reward_mode = REWARD_MODES.index(config.reward_mode)
         self.max_background = config.max_background
@@ -101,6 +98,8 @@ class Network(World[SliceHandoverConfig]):
         }
 
     def set_start(self, options: Options) -> None:
+        if options.get("positions") is not None and not self.config.moving:
+            raise ValueError("positions has no effect unless `speed` is set")
         current, background = np.full(self.n_users, UNSET), np.full(self.n_links, UNSET)
         if (given := options.get("background")) is not None:
             top = self.max_background
@@ -276,7 +275,7 @@ class Network(World[SliceHandoverConfig]):
                 offer = self.offer(k, candidate, held) if self.is_active(k) else 0.0
                 offers[k, candidate] = offer
                 seen[k, candidate] = candidate == held
-                seen[k, n + candidate] = offer / self.top_capacity
+                seen[k, n + candidate] = offer / self.top_rate
 
     @kernel
     def write_state(self) -> None:
@@ -304,18 +303,3 @@ class Network(World[SliceHandoverConfig]):
         for k in agents:
             total += rewards[k]
         return total / len(agents)
-
-
-@inlined
-def current_of(team: Team, k: int) -> int:
-    """The candidate that a user's observation marks as its own."""
-    current = 0
-    for candidate in range(team.mask.shape[1]):
-        current = candidate if team.observation[k, candidate] > 0.5 else current
-    return current
-
-
-@inlined
-def offer_of(team: Team, k: int, candidate: int) -> float:
-    """An offer in a user's observation, as a share of the largest capacity."""
-    return float(np.float64(team.observation[k, team.mask.shape[1] + candidate]))

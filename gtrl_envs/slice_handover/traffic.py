@@ -8,7 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.compiler import inlined
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
+
+
+@inlined
+def quantile(cumulative: Floats, uniform: float) -> int:
+    """Invert a distribution. Counting, unlike searching, has no branch to mispredict."""
+    value = 0
+    for below in range(len(cumulative) - 1):
+        value += cumulative[below] <= uniform
+    return value
 
 
 class Traffic(NamedTuple):

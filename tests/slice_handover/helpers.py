@@ -18,10 +18,11 @@ def in_effect(parameters):
     return kept | {"vary": varied}
 
 
-def started(links, background=None, **parameters):
+def started(links, background=None, positions=None, **parameters):
     """A parallel environment at this start, with its first observations and infos."""
     env = pettingzoo.make("parallel", ID, n_users=len(links), **parameters)
-    return env, *env.reset(seed=0, options={"links": links, "background": background})
+    start = {"links": links, "background": background, "positions": positions}
+    return env, *env.reset(seed=0, options=start)
 
 
 def play(env, *actions):

@@ -1,7 +1,5 @@
 """The rules, against values worked by hand and against their definitions."""
 
-from dataclasses import replace
-
 import gymnasium as gym
 import numpy as np
 import pettingzoo
@@ -213,7 +211,11 @@ def any_game(draw):
     m, n, k = draw(st.integers(2, 6)), draw(st.integers(1, 8)), draw(st.integers(1, 9))
 
     def number(low, high):
-        return st.sampled_from([low, high]) | st.floats(low, high) | st.floats(max(low, 0.01), 12)
+        return (
+            st.sampled_from([low, high])
+            | st.floats(low, high)
+            | st.floats(max(low, 0.01), min(high, 12))
+        )
 
     def row(numbers, size):
         return st.lists(numbers, min_size=size, max_size=size)
@@ -235,11 +237,27 @@ def any_game(draw):
         "user_turnover": st.booleans() | number(0, 1e6),
         "vary": st.none() | st.just({"handover_cost": (0, 1e12)}),
     }
+    if draw(st.booleans()):
+        parameters |= {
+            "speed": number(0, 1e4),
+            "stations": st.none() | row(row(st.integers(-3, 3).map(lambda x: 3e7 * x), 2), m),
+            "spacing": number(10, 1e6),
+            "snr_db": number(-100, 200),
+            "path_loss_exponent": number(1, 10),
+            "shadowing_db": number(0, 50),
+            "shadowing_distance": number(5e-324, 1e9),
+            "outage_db": number(-100, 100),
+            "demand": st.none() | row(number(5e-324, 1e12), k),
+            "delay": st.none() | row(number(0, 1e12), n),
+            "delay_limit": st.none() | row(number(0, np.inf), k),
+            "ping_pong_rounds": st.integers(1, 10**9),
+            "vary": st.none() | st.just({"speed": (0, 1e4)}),
+        }
     sizes = {"n_stations": m, "n_slices": n, "n_users": k}
     try:
         return gtrl_envs.make_game(ID, **in_effect(sizes | draw(st.fixed_dictionaries(parameters))))
     except ValueError as error:
-        assume("radio is 0" not in str(error))
+        assume(not any(why in str(error) for why in ("radio is 0", "more delay", "m apart")))
         raise
 
 
@@ -261,7 +279,7 @@ def test_the_bound_holds_for_all_policies_in_every_accepted_setting(game):
         agent = gtrl_agents.make(name, game, **parameters)
         return gtrl_agents.evaluate(agent, game, 2, regret=False)["throughput"]
 
-    game = type(game)(replace(game.config, vary=None))
+    assume(not game.config.vary)
     if assignable := is_assignable(game.config):
         bound = play("assignment", ignore_cost=True)
     else:
@@ -269,5 +287,5 @@ def test_the_bound_holds_for_all_policies_in_every_accepted_setting(game):
     bound += 1e-9 * game.config.capacity.max()
     # A problem that the solver would accept at 8,000 rounds is quick to solve at 8.
     quick = refusal(game.config.replace(max_cycles=8000)) is None
-    for name in ["rss", "saw", *["assignment"] * assignable, *["optimal"] * quick]:
+    for name in ["rss", "saw", "a3", *["assignment"] * assignable, *["optimal"] * quick]:
         assert np.all(play(name) <= bound * (1 + 1e-9) + 1e-300)

@@ -16,6 +16,7 @@ from gtrl_baselines.slice_handover import solve
 from gtrl_envs.slice_handover.game import SliceHandover
 
 CROWDED = {"links": (0, 0), "background": (1, 0, 2, 0)}
+MOVING = {"speed": 10}
 #: For each parameter that may change, a game and another value.
 CHANGES = {
     "arrival_rate": ({}, [2, 3, 4]),
@@ -24,6 +25,13 @@ CHANGES = {
     "rss_noise_db": ({}, 9),
     "reward_mode": ({}, "difference"),
     "max_cycles": ({}, 1),
+    "speed": (MOVING, 0),
+    "snr_db": (MOVING, 10),
+    "path_loss_exponent": (MOVING, 2),
+    "shadowing_db": (MOVING, 2),
+    "shadowing_distance": (MOVING, 1),
+    "outage_db": (MOVING, 15),
+    "ping_pong_rounds": (MOVING | {"n_users": 20}, 1),
     "vary": ({"vary": {"handover_cost": (0, 1)}}, {"handover_cost": (5, 6)}),
 }
 
@@ -43,7 +51,7 @@ def test_a_configured_game_is_the_game_made_so(name):
     if name == "vary":  # drawn as an episode starts
         env.reset(), unchanged.reset()
     with pytest.raises(AssertionError):
-        assert_equal(rollout(env, 0, 3), rollout(unchanged, 0, 3))
+        assert_equal(rollout(env, 0, 5), rollout(unchanged, 0, 5))
     assert_equal(*[(each.reset(seed=1), rollout(each, 1, 9)) for each in (env, fresh)])
 
 
@@ -61,6 +69,10 @@ def test_the_network_cannot_change_under_its_users(change):
         ({"max_background": 0, "arrival_rate": 1}, "arrival_rate has no effect"),
         ({"max_background": 0, "departure_rate": 1}, "departure_rate has no effect"),
         ({"n_users": 1, "reward_mode": "own"}, "reward_mode has no effect"),
+        ({"shadowing_db": 4}, "shadowing_db has no effect unless `speed`"),
+        ({"speed": 1, "coverage": [[0, 1]] * 4}, "coverage has no effect"),
+        ({"speed": 0, "shadowing_distance": 9}, "shadowing_distance has no effect"),
+        ({"speed": 1, "stations": [[0, 0], [99, 0]], "spacing": 99}, "spacing has no effect"),
         ({"n_slices": 1, "coverage": [[0]] * 4, "handover_cost": 2}, "handover_cost has no effect"),
     ],
 )
@@ -72,7 +84,7 @@ def test_a_parameter_with_no_effect_is_refused(parameters, message):
 def test_learners_refuse_what_would_do_nothing():
     with pytest.raises(ValueError, match="shared_table has no effect"):
         gtrl_agents.make("joint_q", ID, shared_table=True)
-    with pytest.raises(ValueError, match="rate_unit=2 exceeds every capacity"):
+    with pytest.raises(ValueError, match="rate_unit=2 exceeds every offer"):
         gtrl_agents.make("q_learning", gtrl_envs.make_game(ID, radio=0.5))
 
 

@@ -7,15 +7,18 @@ from gtrl_agents.learners.tabular import QLearning, TabularParams
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.config import real
 from gtrl_envs.core.game import Seat
-from gtrl_envs.slice_handover.codecs import RATE_UNIT, Offers, central_codec
+from gtrl_envs.slice_handover.codecs import Offers, central_codec
 from gtrl_envs.slice_handover.rules import Network
 
 COMMON: Mapping[str, object] = {"alpha": 0.2, "gamma": 0.9, "epsilon": 0.1, "tie_break": "keep"}
 
 
 class DistributedParams(TabularParams):
-    rate_unit: float = real(
-        RATE_UNIT, "(0, inf)", "Offers are rounded down to multiples of this.", "reconstructed"
+    rate_unit: float | None = real(
+        None,
+        "(0, inf)",
+        "Offers are rounded down to multiples of this: 2 or, on a map, half the least demand.",
+        "reconstructed",
     )
 
 

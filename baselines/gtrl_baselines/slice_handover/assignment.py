@@ -25,7 +25,7 @@ UNPLACED = -1
 
 def is_assignable(config: SliceHandoverConfig) -> bool:
     """Whether what a link carries depends only on how many users it has."""
-    return not config.shared_core
+    return not (config.shared_core or config.moving)
 
 
 def covered_links(config: SliceHandoverConfig) -> tuple[Ints, Ints, Ints]:
@@ -54,8 +54,8 @@ class Assignment(Player[Network, AssignmentParams]):
         config = seat.world.config
         if not is_assignable(config):
             raise ValueError(
-                "assignment needs links that carry the same whoever uses them and the others, "
-                "so no shared_core; try `optimal` or `lazy_saw`"
+                "assignment needs each link's rate to depend only on its own load, which "
+                "shared_core and speed rule out; `lazy_saw` works in every game"
             )
         n_links = len(config.capacity)
         self.heeds_cost = not params.ignore_cost
@@ -90,7 +90,7 @@ class Assignment(Player[Network, AssignmentParams]):
 
     @inlined
     def outlay(self, world: Network, k: int, candidate: int) -> float:
-        cost = self.heeds_cost * world.handover_cost() + TIE * world.top_capacity
+        cost = self.heeds_cost * world.handover_cost() + TIE * world.top_rate
         fee = cost * (candidate != world.current[k])
         return float(fee + self.price[world.candidates[k, candidate]])
 

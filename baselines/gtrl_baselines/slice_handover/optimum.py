@@ -61,6 +61,8 @@ def _sweeps(config: SliceHandoverConfig, gamma: float) -> int:
 
 def refusal(config: SliceHandoverConfig, gamma: float = 1.0) -> str | None:
     """Why the problem is too large to solve, if it is."""
+    if config.moving:
+        return "users with a `speed` have too many states for an exact optimum"
     digits = np.log10(config.deployed.sum(axis=1) + (config.user_turnover > 0)).sum()
     digits += len(config.usable_links) * math.log10(config.max_background + 1)
     limit = min(MAX_STATES, MAX_TOGGLES // config.n_users) if config.user_turnover else MAX_STATES
