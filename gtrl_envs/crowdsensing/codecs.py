@@ -6,7 +6,7 @@ from gtrl_envs.core.codec import MAX_STATES, Codec, check_count
 from gtrl_envs.core.compiler import kernel
 from gtrl_envs.core.game import Seat
 from gtrl_envs.crowdsensing.pool import FAKE
-from gtrl_envs.crowdsensing.rules import Market, expected_margin, last_price
+from gtrl_envs.crowdsensing.rules import Market, expected_margin, posted_price
 
 #: A margin's band is how many of these it exceeds, in ticks.
 MARGIN_BANDS = (0, 10, 25, 50, 100)
@@ -22,7 +22,7 @@ class TopPrice(Codec[Market]):
 
     @kernel
     def encode(self, world: Market, i: int) -> int:
-        return last_price(self.team.observation[i], world.n_prices)
+        return posted_price(self.team.observation[i], world.pool.top)
 
 
 class Margins(Codec[Market]):

@@ -10,7 +10,7 @@ from gtrl_envs.core.player import P, Player
 from gtrl_envs.crowdsensing.config import LINEAR, MENU, TICKS
 from gtrl_envs.crowdsensing.ladder import Ladder
 from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE
-from gtrl_envs.crowdsensing.rules import Market, expected_margin, graded_count, last_price
+from gtrl_envs.crowdsensing.rules import Market, expected_margin, graded_count, posted_price
 
 
 class BestResponse(Player[Market]):
@@ -56,7 +56,7 @@ class Server(Player[Market, P]):
     @inlined
     def posted(self, world: Market) -> int:
         """Last round's top price. It indexes records, so one bent by a wrapper is clipped."""
-        x = last_price(self.team.observation[0], world.n_prices)
+        x = posted_price(self.team.observation[0], world.pool.top)
         return min(max(x, 0), int(world.pool.ceilings[-1]))
 
     @inlined

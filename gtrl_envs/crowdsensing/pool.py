@@ -3,6 +3,7 @@
 Kernels count money in ticks. `Pool.of` and `Outcome` speak in ordinary units.
 """
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import entry, inlined, kernel
 from gtrl_envs.core.settings import Settings
+from gtrl_envs.core.streams import Stream
 from gtrl_envs.crowdsensing.config import (
     FAKE_DAMAGE,
     LINEAR_FINE,
@@ -137,6 +139,21 @@ class Pool(Struct):
             self.present[user] = other.present[user]
             for level in range(self.top + 1):
                 self.costs[user, level] = other.costs[user, level]
+
+
+@inlined
+def draw_honest_costs(costs: Array, stream: Stream, gaussian: bool) -> None:
+    """Fill one user's levels 1 to P with P draws, sorted so that accuracy costs more."""
+    top = len(costs) - 1
+    for level in range(1, top + 1):
+        if gaussian:
+            share = min(max(0.5 + stream.normal() / math.sqrt(12), 0.0), 1.0)
+        else:
+            share = stream.uniform()
+        cost = round(share * top * TICKS)
+        for lower in range(1, level):
+            costs[lower], cost = min(costs[lower], cost), max(costs[lower], cost)
+        costs[level] = cost
 
 
 @entry

@@ -1,7 +1,5 @@
 """A round of crowdsensing: the server posts its prices, then the polled users report."""
 
-import math
-
 import numpy as np
 
 from gtrl_envs.core.arrays import Array, Floats, Ints
@@ -17,7 +15,7 @@ from gtrl_envs.crowdsensing.config import (
     TICKS,
     CrowdsensingConfig,
 )
-from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Pool
+from gtrl_envs.crowdsensing.pool import ABSTAIN, FAKE, Pool, draw_honest_costs
 from gtrl_envs.jit.struct import Struct, across
 
 POSTING, REPORTING = 0, 1
@@ -109,18 +107,10 @@ class Market(World[CrowdsensingConfig]):
 
     @kernel
     def draw_costs(self, user: int) -> None:
-        """Faking is a gain. Honest costs are P draws, sorted so that accuracy costs more."""
-        costs, top = self.pool.costs[user], self.pool.top
+        """Faking is a gain."""
+        costs = self.pool.costs[user]
         costs[0] = -round(self.nature.between(0.0, self.settings.value[FAKE_GAIN]) * TICKS)
-        for level in range(1, top + 1):
-            if self.gaussian:
-                share = min(max(0.5 + self.nature.normal() / math.sqrt(12), 0.0), 1.0)
-            else:
-                share = self.nature.uniform()
-            cost = round(share * top * TICKS)
-            for lower in range(1, level):
-                costs[lower], cost = min(costs[lower], cost), max(costs[lower], cost)
-            costs[level] = cost
+        draw_honest_costs(costs, self.nature, self.gaussian)
 
     @kernel
     def poll(self) -> None:
@@ -271,9 +261,9 @@ class Market(World[CrowdsensingConfig]):
 
 
 @inlined
-def last_price(observation: Array, n_prices: int) -> int:
-    """From the server's observation: last round's top price, in ticks."""
-    return round(float(observation[n_prices - 1]) * TICKS)
+def posted_price(observation: Array, level: int) -> int:
+    """From the server's observation: a level's price in the last round, in ticks."""
+    return round(float(observation[level]) * TICKS)
 
 
 @inlined

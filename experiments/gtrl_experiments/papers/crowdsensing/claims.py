@@ -114,7 +114,7 @@ def _gaussian(gaussian: Results, uniform: Results) -> Claim:
         source="Fig. 2",
         says="SPA behaves alike under Gaussian costs",
         measured=f"{_rounds(gaussian)}. It {_ending(gaussian)}",
-        test="Against uniform costs, its rounds differ by under 20%, and its total by under 5% of U",
+        test="From uniform costs, its rounds differ by under 20%, and its total by under 5% of U",
         holds=matches(gaussian.values("rounds"), rounds, 0.2 * rounds.mean())
         and matches(gaussian.values("total"), uniform.values("total"), 0.05),
     )

@@ -4,7 +4,7 @@ from gtrl_agents.learners.crowdsensing import READINGS
 from gtrl_experiments.papers.crowdsensing import measures
 from gtrl_experiments.study import Scale
 
-SERVERS = ["optimal", "best_linear", "linear_price", "spa", "bisection", "fixed", "random"]
+SERVERS = ["optimal", "bayes", "best_linear", "linear_price", "spa", "bisection", "fixed", "random"]
 #: How the pool may change in mid-episode, by the name of its measure.
 CHANGES = {
     "users_leave": "a quarter of the users leave",
@@ -31,6 +31,8 @@ def sweeps(scale: Scale) -> dict[str, Keys]:
         return _paper("settling", seeds, "spa", max_cycles=1200)
 
     servers: dict[str, Keys] = {name: {"policy": name} for name in SERVERS}
+    if scale.quick:
+        del servers["bayes"]  # which is slow to compile
     servers["q_learning, slide mode"] = {
         "policy": "q_learning",
         "set": {"price_mode": "slide"},

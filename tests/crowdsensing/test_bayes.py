@@ -1,0 +1,84 @@
+"""The server that infers costs from grades."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+
+from gtrl_agents import evaluate, make
+from gtrl_baselines.crowdsensing.evidence import MAX_MENUS
+from gtrl_envs import make_game
+from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.simulation import Simulation
+
+ID = "gtrl/Crowdsensing-v0"
+PAIR = {"n_users": 2, "n_levels": 2, "target": 3}
+COSTS = [[-0.2, 0.1, 1.9], [-0.2, 0.9, 1.4]]
+
+
+def played(rounds, costs=None, **parameters):
+    """The world and the server of one episode, after so many rounds."""
+    game = make_game(ID, **parameters)
+    simulation = Simulation(Lineup.of(game).played_by([make("bayes", game)]))
+    simulation.reset([0], {"costs": costs})
+    simulation.run(rounds)
+    return simulation.world[0], simulation.players[0][0]
+
+
+def test_it_finds_the_worked_pairs_optimum_which_no_linear_menu_reaches():
+    assert_equal(played(100, COSTS, **PAIR)[0].prices, [-200, 11, 141])
+
+
+def test_its_regret_in_the_default_game_is_a_fraction_of_bisections():
+    game = make_game(ID)
+    bayes, bisection = (evaluate(make(n, game), game, 20)["regret"] for n in ("bayes", "bisection"))
+    assert bayes.mean() < 0.2 * bisection.mean()
+
+
+def test_it_knows_only_the_observations_that_it_is_given():
+    env, other = gym.make(ID), gym.make(ID)
+    at_home, abroad = make("bayes", env), make("bayes", other)
+    obs, _ = env.reset(seed=0)
+    other.reset(seed=1)
+    for _ in range(20):
+        action = at_home.act(obs)
+        assert_equal(abroad.act(obs), action)
+        obs = env.step(action)[0]
+        other.step(other.action_space.high)
+
+
+def test_samples_are_uniform_over_the_costs_that_explain_the_evidence():
+    """A lone user who takes the one price posted may have any cost below it."""
+    terms = {"n_users": 1, "n_levels": 1, "error": 0}
+    game = make_game(ID, **terms)
+    simulation = Simulation(Lineup.of(game).played_by([make("bayes", game, samples=32)]), 50)
+    simulation.reset(list(range(50)), {"costs": [[0, 0]]})
+    simulation.run(2)
+    posterior = simulation.players[0].posterior
+    shares = (posterior.costs[:, :, 0, 1] + 0.5) / posterior.evidence.menus[:, :1, 1]
+    assert shares.max() < 1
+    assert_allclose(np.quantile(shares, [0.25, 0.5, 0.75]), [0.25, 0.5, 0.75], atol=0.04)
+
+
+def test_its_running_sums_stay_true_once_old_menus_are_forgotten():
+    posterior = played(2 * MAX_MENUS, cost_redraw=0.5, sample_fraction=0.5)[1].posterior
+    evidence = posterior.evidence
+    assert evidence.n_menus == MAX_MENUS
+    margins = evidence.menus - posterior.costs[:, :, None]
+    margins[..., 0] = 0
+    assert_equal(posterior.levels, margins.argmax(axis=-1))
+    expected = posterior.reach[posterior.levels].sum(axis=1)
+    assert_allclose(posterior.excess, expected - evidence.counts, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"price_mode": "slide"}, "price_mode='menu'"),
+        ({"n_users": 1001}, "n_users up to 1,000"),
+        ({"n_levels": 11}, "n_levels up to 10"),
+    ],
+)
+def test_a_game_that_does_not_suit_is_refused(parameters, message):
+    with pytest.raises(ValueError, match=message):
+        make("bayes", make_game(ID, **parameters))
