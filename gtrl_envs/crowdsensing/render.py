@@ -180,7 +180,7 @@ class MarketRenderer(Renderer[Market]):
         if world.t == 0:
             return "round 0"
         info, config = world.server.info, self.config
-        quota = config.wanted * config.n_polled / config.n_users
+        quota = round(config.wanted * config.n_polled / config.n_users, 2)
         return (
             f"round {world.t}   levels bought {info.total[0]:,} of {quota:,.6g} wanted   "
             f"fakes {info.fakes[0]:,}   reward {world.server.reward[0]:,.2f}"

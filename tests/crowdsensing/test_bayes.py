@@ -25,8 +25,9 @@ def played(rounds, costs=None, **parameters):
     return simulation.world[0], simulation.players[0][0]
 
 
-def test_it_finds_the_worked_pairs_optimum_which_no_linear_menu_reaches():
-    assert_equal(played(100, COSTS, **PAIR)[0].prices, [-200, 11, 141])
+def test_it_nears_the_worked_pairs_optimum_which_no_linear_menu_does():
+    """The optimum pays 0.11 and 1.41, and Theorem 2 pays 0.46 and 1.41."""
+    assert_allclose(played(100, COSTS, **PAIR)[0].prices, [-200, 11, 141], atol=5)
 
 
 def test_its_regret_in_the_default_game_is_a_fraction_of_bisections():

@@ -68,8 +68,8 @@ def _polls(results: Results) -> Chart:
 def _readings(results: Results) -> Chart:
     figure, (axes,) = figures.panels(figsize=(5.2, 3.7))
     for k, (reading, label) in enumerate(_READINGS.items()):
-        _curve(axes, results.where(reading=reading), "price", label, k, "Top price")
-    _level(axes, results.values("intervals", reading="per_price").mean() / TICKS, "x*", "--")
+        _curve(axes, results.where(label=reading), "price", label, k, "Top price")
+    _level(axes, results.values("intervals", label="per_price").mean() / TICKS, "x*", "--")
     figures.legend(figure, 2)
     return Chart(figure, "Three readings of the test by which SPA slides down.")
 

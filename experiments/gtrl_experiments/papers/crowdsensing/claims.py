@@ -221,7 +221,7 @@ def _sliding_again(runs: Results) -> Claim:
 
 
 def _literal_readings(results: Results) -> Claim:
-    pooled, growing = (results.where(reading=name) for name in ("all_prices", "cumulative"))
+    pooled, growing = (results.where(label=name) for name in ("all_prices", "cumulative"))
     return Claim(
         source="§4, step 2",
         says="SPA settles under a more literal reading of its test",
