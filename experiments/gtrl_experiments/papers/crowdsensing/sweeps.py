@@ -21,10 +21,18 @@ def _measure(name: str) -> Keys:
     return {"measure": f"{measures.__name__}:{name}"}
 
 
-def _paper(measure: str, seeds: int, policy: str, **levels: Sequence[object]) -> Keys:
-    """Runs under the paper's preset, at every combination of these parameters' levels."""
-    keys = {"game": "crowdsensing", "episodes": 0, "seeds": seeds, "policy": policy}
-    return keys | _measure(measure) | {"vary": {"set": {"preset": ["paper"], **levels}}}
+def _runs(measure: str, seeds: int, policy: str) -> Keys:
+    keys: Keys = {"game": "crowdsensing", "episodes": 0, "seeds": seeds, "policy": policy}
+    return keys | _measure(measure)
+
+
+def _paper(measure: str, seeds: int, policy: str, **parameters: object) -> Keys:
+    return _runs(measure, seeds, policy) | {"set": {"preset": "paper", **parameters}}
+
+
+def _grid(measure: str, seeds: int, policy: str, **levels: Sequence[object]) -> Keys:
+    """The paper's preset, at every combination of these parameters' levels."""
+    return _runs(measure, seeds, policy) | {"vary": {"set": {"preset": ["paper"], **levels}}}
 
 
 def sweeps(scale: Scale) -> dict[str, Keys]:
@@ -45,19 +53,17 @@ def sweeps(scale: Scale) -> dict[str, Keys]:
     readings = {name: {"with": {"reading": name}} for name in READINGS}
     changes = {name: _measure(name) for name in CHANGES}
     repeated = {"with": {"schedule": "repeated"}}
-    short, long = [1200], [scale(8000, 1200)]
+    short, long = 1200, scale(8000, 1200)
     polls, sizes = [1, 3, 10, 30, 100], scale([5, 20, 100, 300, 1000], [20, 1000])
     return {
         "spa": _paper("settling", many, "spa", max_cycles=short) | {"variants": costs},
-        "polls": _paper("settling", some, "spa", max_cycles=short, poll_size=polls) | repeated,
+        "polls": _grid("settling", some, "spa", max_cycles=[short], poll_size=polls) | repeated,
         "readings": _paper("settling", some, "spa", max_cycles=short) | {"variants": readings},
-        "changes": _paper("users_leave", scale.seeds, "spa", max_cycles=long, poll_size=[1, 100])
+        "changes": _grid("users_leave", scale.seeds, "spa", max_cycles=[long], poll_size=[1, 100])
         | {"variants": changes, **repeated},
-        "lemma_2": _paper("lemma_2", scale(200, 5), "linear_price", n_users=[1]),
-        "theorem_2": _paper("theorem_2", some, "linear_price", n_users=sizes),
-        "faking": _paper(
-            "faking", scale.seeds, "linear_price", n_users=[50], n_levels=[scale(3, 2)]
-        ),
+        "lemma_2": _paper("lemma_2", scale(200, 5), "linear_price", n_users=1),
+        "theorem_2": _grid("theorem_2", some, "linear_price", n_users=sizes),
+        "faking": _paper("faking", scale.seeds, "linear_price", n_users=50, n_levels=scale(3, 2)),
         "policies": {
             "game": "crowdsensing",
             "seeds": scale.seeds,
