@@ -5,9 +5,15 @@ import numpy as np
 from gtrl_baselines.reference import Reference, Trial
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import between, checked, within
+from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.network_dilemma.game import NetworkDilemma
 
 MAX_ITERATIONS = 2000
+
+
+def _require_steady(game: NetworkDilemma) -> None:
+    if ranges_of(game.config):
+        raise ValueError("the exact value is for parameters that do not vary")
 
 
 def background_cooperation(game: NetworkDilemma, cooperation: float, node: int = 0) -> Floats:
@@ -20,6 +26,9 @@ def background_cooperation(game: NetworkDilemma, cooperation: float, node: int =
     from scipy.sparse.linalg import cg
 
     config, n = game.config, game.network.n_nodes
+    _require_steady(game)
+    if config.rewires:
+        raise ValueError("the exact long run is for a fixed network, so edge_turnover must be 0")
     cooperation = checked("cooperation", cooperation, "a number in [0, 1]", within("[0, 1]"))
     node = checked("node", node, f"a whole number below {n:,}", between(0, n - 1))
     pull = 1 - 2 * config.background_noise
@@ -46,6 +55,8 @@ def background_cooperation(game: NetworkDilemma, cooperation: float, node: int =
 def long_run_reward(game: NetworkDilemma, cooperation: float, node: int = 0) -> float:
     """The reward a round of that node, in the long run. It needs θ = 1, which makes it linear."""
     config, network = game.config, game.network
+    if config.in_groups:
+        raise ValueError("the exact long-run reward is for games in pairs, not public_goods")
     if config.exponent != 1:
         raise ValueError(f"the exact long-run reward needs theta=1, got {config.exponent:g}")
     chances = background_cooperation(game, cooperation, node)
@@ -62,11 +73,18 @@ def social_optimum(game: NetworkDilemma) -> float:
     Where all have one degree, the mean of P/k is the mean over edges of what their ends earn. If
     no edge pays more than one whose ends act alike, and the reward is concave, then by Jensen's
     inequality nothing beats everyone taking that action.
+
+    In public goods each contribution adds r − 1 to the total, whoever makes it.
     """
+    _require_steady(game)
     reward, sucker, temptation, punishment = matrix = game.config.matrix
     best, theta = max(reward, punishment), game.config.exponent
     if np.ptp(game.degree):
         raise ValueError("the best joint action is known only where all nodes have one degree")
+    if factor := game.config.public_goods:
+        if theta < 1:
+            raise ValueError("the best joint action is unknown for public goods unless theta=1")
+        return max(factor - 1, 0.0)
     if sucker + temptation > 2 * best:
         raise ValueError("the best joint action is a maximum cut when S + T exceeds 2·max(R, P)")
     if min(matrix) < 0 and theta < 1:
@@ -77,6 +95,12 @@ def social_optimum(game: NetworkDilemma) -> float:
 def reference(trial: Trial[NetworkDilemma]) -> Reference:
     """Regret against the social optimum, for a policy that plays every node."""
     game, episodes = trial.game, trial.episodes
+    if game.config.until_fixation:
+        n_mixed = np.count_nonzero(episodes["fixation"] + episodes["extinction"] == 0)
+        notes = ["No regret: play decides an episode's length."]
+        if n_mixed:
+            notes.append(f"{n_mixed:,} episodes were still mixed at max_cycles: raise it.")
+        return Reference(notes=notes)
     if len(trial.agents) < game.network.n_nodes:
         return Reference(notes=["No regret: one node's best reply to the rest is not known."])
     try:

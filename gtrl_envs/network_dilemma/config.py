@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from gtrl_envs.core.config import (
     Config,
@@ -17,13 +17,17 @@ from gtrl_envs.core.config import (
     whole,
     within,
 )
+from gtrl_envs.core.settings import Ranges, ranges_of, varying
 from gtrl_envs.errors import unknown
 from gtrl_envs.network_dilemma.files import read_network
-from gtrl_envs.network_dilemma.generators import LATTICES, NAMES, RANDOM
+from gtrl_envs.network_dilemma.generators import LATTICES, MAX_REGULAR_DEGREE, NAMES, RANDOM
 from gtrl_envs.network_dilemma.network import MAX_EDGES, MAX_NODES, Columns, Network
 
 Payoffs = tuple[float, float, float, float]
-MAX_B = 2.0
+MAX_B, MAX_FACTOR = 2.0, 1000
+#: What `vary` may name, and where kernels find each in `world.settings.value`.
+VARIABLE = "b", "public_goods", "edge_turnover", "initial_cooperation", "background_noise"
+TEMPTATION, FACTOR, TURNOVER, SHARE, NOISE = range(len(VARIABLE))
 NETWORKS = f"one of {', '.join(NAMES)}, a NetworkX graph or a file"
 
 
@@ -58,6 +62,8 @@ def _payoffs(value: Any) -> Payoffs:
 
 
 class DilemmaConfig(Config):
+    presets: ClassVar = {"paper": {"network": "rg", "n_nodes": 400, "mean_degree": 8}}
+
     b: float = real(1.2, "[1, 2]", "Temptation b: a defector's pay from a cooperator.", "paper")
     payoffs: Payoffs | None = custom(
         None,
@@ -65,6 +71,9 @@ class DilemmaConfig(Config):
         _payoffs,
         "Any symmetric 2×2 game, in place of (1, 0, b, 0).",
         "added",
+    )
+    public_goods: float | None = real(
+        None, f"(0, {MAX_FACTOR}]", "Play public goods with this factor r instead.", "added"
     )
     theta: float | None = real(
         None,
@@ -90,18 +99,45 @@ class DilemmaConfig(Config):
         100, 9, MAX_NODES, "Nodes of a named network; a square for lattices.", "reconstructed"
     )
     mean_degree: int = whole(
-        4, 2, MAX_NODES, "Of ba, er, ws and ring; even, and below n_nodes.", "reconstructed"
+        4, 2, MAX_NODES, "Of ba, er, rg, ws and ring; even except for rg.", "reconstructed"
     )
     rewire: float = real(0.1, "[0, 1]", "Chance that ws moves an edge.", "reconstructed")
-    graph_seed: int = whole(0, 0, 10**19, "Picks the ba, er or ws graph.", "reconstructed")
+    graph_seed: int = whole(0, 0, 10**19, "Picks the ba, er, rg or ws graph.", "reconstructed")
+    edge_turnover: float = real(
+        0.0, "[0, 1]", "Share of the edges picked to trade ends in each round.", "reconstructed"
+    )
     initial_cooperation: float = real(
         0.5, "[0, 1]", "Chance that a node starts out as a cooperator.", "paper"
+    )
+    n_cooperators: int | None = whole(
+        None, 0, MAX_NODES, "Exactly so many random nodes start out as cooperators.", "added"
     )
     self_interaction: bool = flag(False, "Each node also plays itself.", "reconstructed")
     background_noise: float = real(
         0.05, "(0, 0.5]", "η, the least chance that `conditional` gives an action.", "reconstructed"
     )
+    until_fixation: bool = flag(False, "End the episode once all nodes act alike.", "added")
     max_cycles: int = max_cycles(1100, "paper")
+    vary: Ranges | None = varying(*VARIABLE)
+
+    def highest(self, name: str) -> float:
+        """The most that a parameter can be in any episode, or 0 if it is not set."""
+        return ranges_of(self).get(name, (0, getattr(self, name) or 0))[1]
+
+    @property
+    def in_groups(self) -> bool:
+        return self.highest("public_goods") > 0
+
+    @property
+    def rewires(self) -> bool:
+        return self.highest("edge_turnover") > 0
+
+    @property
+    def pay_bounds(self) -> tuple[float, float]:
+        """On what one game, with a partner or in a group, pays a node in any episode."""
+        if self.in_groups:
+            return -1.0, self.highest("public_goods")
+        return (min(self.payoffs), max(self.payoffs)) if self.payoffs else (0.0, self.highest("b"))
 
     @property
     def matrix(self) -> Payoffs:
@@ -111,7 +147,7 @@ class DilemmaConfig(Config):
     @property
     def exponent(self) -> float:
         """θ. Unless it is given, only the paper's own payoffs are paid as square roots."""
-        return self.theta or (1.0 if self.payoffs else 0.5)
+        return self.theta or (1.0 if self.payoffs or self.in_groups else 0.5)
 
     def describe(self) -> dict[str, Any]:
         """`columns` is left blank, as the network's digest says what was read."""
@@ -122,6 +158,10 @@ class DilemmaConfig(Config):
         unused = {}
         if self.payoffs:
             unused["b"] = "beside payoffs, whose third entry is the temptation"
+        if self.in_groups:
+            unused["b"] = "beside public_goods"
+        if self.n_cooperators is not None:
+            unused["initial_cooperation"] = "beside n_cooperators"
         if name is None:
             unused |= dict.fromkeys(["n_nodes", "mean_degree"], "beside a graph or a file")
         elif name in LATTICES:
@@ -135,21 +175,37 @@ class DilemmaConfig(Config):
         return unused
 
     def check(self) -> None:
-        n, degree, given = self.n_nodes, self.mean_degree, vars(self)["network"]
-        if isinstance(given, Path):
+        if isinstance(given := vars(self)["network"], Path):
             read = checked(
                 "network", str(given), NETWORKS, lambda _: read_network(given, self.columns)
             )
             object.__setattr__(self, "network", read)
-        if isinstance(self.network, Network):
-            return
+        if isinstance(self.network, str):
+            self._check_recipe()
+        n = self.n_nodes if isinstance(self.network, str) else self.network.n_nodes
+        if (self.n_cooperators or 0) > n:
+            raise ValueError(f"n_cooperators must be at most {n:,}, got {self.n_cooperators:,}")
+        for name in ("payoffs", "self_interaction"):
+            if self.in_groups and getattr(self, name):
+                raise ValueError(f"{name} is for games in pairs; give it or public_goods, not both")
+        for name, reason in self.unused().items():
+            if name in ranges_of(self):
+                raise ValueError(f"{name} cannot vary, as it has no effect {reason}")
+
+    def _check_recipe(self) -> None:
+        n, degree = self.n_nodes, self.mean_degree
         if self.network in LATTICES:
             if (side := math.isqrt(n)) ** 2 != n:
                 raise ValueError(
                     f"n_nodes must be a square for network={self.network!r}, "
                     f"such as {side**2} or {(side + 1) ** 2}, got {n}"
                 )
-        elif degree % 2 or degree >= n:
+        elif self.network == "rg" and (n * degree % 2 or degree > min(n - 1, MAX_REGULAR_DEGREE)):
+            raise ValueError(
+                f"mean_degree of 'rg' must be at most {min(n - 1, MAX_REGULAR_DEGREE)}, and even "
+                f"if n_nodes is odd, got {degree}"
+            )
+        elif self.network != "rg" and (degree % 2 or degree >= n):
             raise ValueError(f"mean_degree must be even and below n_nodes={n}, got {degree}")
         elif n * degree // 2 > MAX_EDGES:
             raise ValueError(

@@ -9,12 +9,14 @@ from gymnasium import spaces
 
 from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.game import Game, Metrics, Role, Seat
+from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.jit.struct import Transient
 from gtrl_envs.network_dilemma.codecs import Recall
-from gtrl_envs.network_dilemma.config import MAX_B, DilemmaConfig
+from gtrl_envs.network_dilemma.config import MAX_B, MAX_FACTOR, DilemmaConfig
 from gtrl_envs.network_dilemma.generators import generate
 from gtrl_envs.network_dilemma.opponents import SCRIPTED
-from gtrl_envs.network_dilemma.rules import Outcomes, Population
+from gtrl_envs.network_dilemma.payoffs import Groups, Pairs, VaryingPairs
+from gtrl_envs.network_dilemma.rules import Population
 
 if TYPE_CHECKING:
     from gtrl_envs.drawing.renderer import Renderer
@@ -27,7 +29,15 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
     Config = DilemmaConfig
     control = "node_0"
     options = ("actions",)
-    fixed = ("network", "n_nodes", "mean_degree", "rewire", "graph_seed", "self_interaction")
+    fixed = (
+        "network",
+        "n_nodes",
+        "mean_degree",
+        "rewire",
+        "graph_seed",
+        "self_interaction",
+        "until_fixation",
+    )
     scripted: ClassVar = {"node": SCRIPTED}
     metrics: ClassVar[Metrics] = {"cooperation": "mean", "payoff": "mean"}
     render_fps = 12
@@ -38,7 +48,8 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
         self.network = generate(given, *recipe) if isinstance(given, str) else given
         #: Each node's number of partners, k.
         self.degree = self.network.degree + config.self_interaction
-        self.outcomes = Outcomes.of(config, self.degree)
+        if config.until_fixation:
+            vars(self)["metrics"] = {**self.metrics, "fixation": "sum", "extinction": "sum"}
         super().__init__(config)
 
     @property
@@ -48,7 +59,7 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
 
     @cached_property
     def graph(self) -> Any:
-        """The network as a NetworkX graph. Changing it does not change the game."""
+        """The network at a reset, as a NetworkX graph. Changing it does not change the game."""
         return self.network.to_networkx()
 
     def make_roles(self) -> list[Role]:
@@ -63,25 +74,30 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
         return [node]
 
     def make_state_space(self) -> spaces.Box:
-        """Wide enough for `configure` to set any `b`, or other `payoffs` from −2 to 2."""
-        n, payoffs = self.network.n_nodes, self.config.payoffs
-        most = self.degree.max() * max(MAX_B, *map(abs, self.config.matrix))
-        low, high = [0.0, -most if payoffs else 0.0], [1.0, most]
+        """Wide enough for `configure` to set any b or r, or other `payoffs` from −2 to 2."""
+        n, k, config = self.network.n_nodes, int(self.degree.max()), self.config
+        most = k * max(MAX_B, *map(abs, config.matrix))
+        least = -most if config.payoffs else 0.0
+        if config.in_groups:
+            least, most = -(k + 1), MAX_FACTOR * (k + 1)
+        low, high = [0.0, least], [1.0, most]
         return spaces.Box(np.repeat(low, n), np.repeat(high, n), dtype=np.float64)
 
     def make_world(self, n_worlds: int) -> Population:
-        return Population(self, n_worlds, self.network, self.outcomes)
+        pairs = VaryingPairs if "b" in ranges_of(self.config) else Pairs
+        return (Groups if self.config.in_groups else pairs)(self, n_worlds, self.network)
 
     def make_renderer(self) -> "Renderer[Population]":
         from gtrl_envs.network_dilemma.render import DilemmaRenderer
 
-        return DilemmaRenderer(self)
+        return DilemmaRenderer(self, self.network)
 
     def make_codec(self, seat: Seat[Population]) -> Codec[Population]:
         return Recall(seat)
 
     def check_seat(self, seat: Seat) -> None:
-        if len(seat.agents) == 1 and not self.degree[node := seat.agents[0]]:
+        node = seat.agents[0]
+        if len(seat.agents) == 1 and not (self.degree[node] or self.config.in_groups):
             raise ValueError(
                 f"node_{node} is isolated, so nothing it does earns anything; control another, "
                 f"such as control='node_{np.argmax(self.degree > 0)}', or change the network"

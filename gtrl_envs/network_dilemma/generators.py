@@ -8,11 +8,14 @@ from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import entry, inlined
 from gtrl_envs.core.streams import Stream
 from gtrl_envs.network_dilemma.network import Network
+from gtrl_envs.network_dilemma.wiring import Rewiring
 
 #: Half of a cell's neighbours, as steps down and across. The other half reach the cell.
 LATTICES = {"lattice": [(0, 1), (1, 0)], "moore": [(0, 1), (1, 0), (1, 1), (1, -1)]}
-RANDOM = ("ba", "er", "ws")
+RANDOM = ("ba", "er", "rg", "ws")
 NAMES = (*RANDOM, *LATTICES, "ring")
+#: The time to shuffle a regular graph grows with its degree.
+MAX_REGULAR_DEGREE = 100
 
 
 def generate(name: str, n: int, mean_degree: int, rewire: float, seed: int) -> Network:
@@ -23,6 +26,8 @@ def generate(name: str, n: int, mean_degree: int, rewire: float, seed: int) -> N
         edges = barabasi_albert(n, reach, seed)
     elif name == "er":
         edges = erdos_renyi(n, n * reach, seed)
+    elif name == "rg":
+        edges = random_regular(n, mean_degree, seed)
     elif name == "ws":
         edges = watts_strogatz(n, reach, rewire, seed)
     else:
@@ -47,14 +52,34 @@ def erdos_renyi(n: int, n_edges: int, seed: int) -> Ints:
     return chords(n, rng.choice(math.comb(n, 2), n_edges, replace=False, shuffle=False))
 
 
+def _stream(seed: int) -> Stream:
+    stream = Stream(1)
+    stream.seed(0, seed, [])
+    return stream
+
+
+def random_regular(n: int, degree: int, seed: int) -> Ints:
+    """A ring whose edges have traded ends about ten times each."""
+    across = np.arange(n // 2 * (degree % 2))[:, None] + [0, n // 2]
+    ring = Network(range(n), np.concatenate([chords(n, np.arange(n * (degree // 2))), across]))
+    wiring = Rewiring(1, ring)
+    success = max((1 - degree / n) ** 2, 0.01)  # a trade needs two pairs of strangers
+    _shuffle(wiring, 10 / success, _stream(seed))
+    return ring.edges(wiring.neighbours[0])
+
+
+@entry
+def _shuffle(wiring: Rewiring, times: float, stream: Stream) -> None:
+    wiring.restore()
+    wiring.turn_over(times, stream)
+
+
 def barabasi_albert(n: int, reach: int, seed: int) -> Ints:
     """From a clique of `reach + 1` nodes, each newcomer joins `reach` others, by their degree."""
     clique = np.transpose(np.triu_indices(reach + 1, 1))
     newcomers = np.repeat(np.arange(reach + 1, n), reach)
     edges = np.concatenate([clique, np.stack([newcomers, newcomers], axis=1)])
-    stream = Stream(1)
-    stream.seed(0, seed, [])
-    _attach(edges.reshape(-1), len(clique), reach, stream, np.zeros(n, np.int64))
+    _attach(edges.reshape(-1), len(clique), reach, _stream(seed), np.zeros(n, np.int64))
     return edges
 
 

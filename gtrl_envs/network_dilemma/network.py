@@ -94,10 +94,11 @@ class Network:
             warn("the network's parallel edges are merged: two neighbours play one game")
         return cls(tuple(graph), np.array(pairs, np.int64).reshape(-1, 2))
 
-    def edges(self) -> Ints:
-        """`(n_edges, 2)` node numbers, the lower one first."""
+    def edges(self, rewired: Array | None = None) -> Ints:
+        """`(n_edges, 2)` node numbers, the lower one first. `rewired` replaces `neighbours`."""
+        heads = self.neighbours if rewired is None else rewired
         tails = np.repeat(np.arange(self.n_nodes), self.degree)
-        return np.stack([tails, self.neighbours], axis=1)[tails < self.neighbours]
+        return np.stack([tails, heads], axis=1)[tails < heads]
 
     def adjacency(self) -> Any:
         """The adjacency matrix, as a SciPy sparse array."""

@@ -1,42 +1,19 @@
 """Every node plays one action against all of its neighbours at once."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from gtrl_envs.core.arrays import Array, Floats, Ints
+from gtrl_envs.core.arrays import Array, Floats
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import table
 from gtrl_envs.core.game import Game, Options, Team, World
 from gtrl_envs.jit.struct import Struct
-from gtrl_envs.network_dilemma.config import DilemmaConfig
+from gtrl_envs.network_dilemma.config import SHARE, TURNOVER, DilemmaConfig
 from gtrl_envs.network_dilemma.network import Network
+from gtrl_envs.network_dilemma.wiring import Rewiring, Wiring
 
 COOPERATE, DEFECT = 0, 1
 #: The columns of an observation: the node's last action, c and k.
 ACTION, COOPERATORS, DEGREE = range(3)
-
-
-class Outcomes(NamedTuple):
-    """Node `i` with `c` cooperating partners finds its row at `first_row[i] + c`.
-
-    Nodes of one degree share their rows, so there are few, and no round has to raise to a power.
-    """
-
-    first_row: Array  # (nodes,)
-    payoff: Floats  # (rows, actions)
-    reward: Floats  # (rows, actions)
-
-    @classmethod
-    def of(cls, config: DilemmaConfig, degree: Ints) -> "Outcomes":
-        degrees = np.flatnonzero(np.bincount(degree))
-        starts = np.cumsum(degrees + 1) - (degrees + 1)
-        k = np.repeat(degrees, degrees + 1)[:, None]
-        c = np.arange(len(k))[:, None] - np.repeat(starts, degrees + 1)[:, None]
-        against_cooperator, against_defector = np.reshape(config.matrix, (2, 2)).T
-        payoff = c * against_cooperator + (k - c) * against_defector
-        reward = np.sign(payoff) * np.abs(payoff / np.maximum(k, 1)) ** config.exponent
-        return cls(starts[np.searchsorted(degrees, degree)].astype(np.uint32), payoff, reward)
 
 
 class NodeInfo(Struct):
@@ -48,23 +25,27 @@ class PopulationInfo(Struct):
 
 
 class Population(World[DilemmaConfig]):
-    """A node's partners are its neighbours and, under self-interaction, itself."""
+    """A node's partners are its neighbours and, under self-interaction, itself.
+
+    The subclasses in `payoffs` say what they earn.
+    """
 
     info: PopulationInfo
     node: Team[NodeInfo]
 
-    def __init__(
-        self, game: Game[DilemmaConfig], n_worlds: int, network: Network, outcomes: Outcomes
-    ) -> None:
+    def __init__(self, game: Game[DilemmaConfig], n_worlds: int, network: Network) -> None:
         super().__init__(game, n_worlds, cooperation_rate=float)
+        config = game.config
+        for values in (self.settings.low, self.settings.high, self.settings.value):
+            np.nan_to_num(values, copy=False)  # `public_goods` may be None
         self.node = self.team("node", payoff=float)
         self.n_nodes = n = network.n_nodes
-        self.offsets, self.neighbours = network.offsets, network.neighbours
         self.network = network
-        self.degree = network.degree + game.config.self_interaction  # k, the partners
-        self.first_row, self.payoffs, self.rewards = outcomes
-        self.self_interaction = int(game.config.self_interaction)
-        self.initial_cooperation = game.config.initial_cooperation
+        self.wiring = (Rewiring if config.rewires else Wiring)(n_worlds, network)
+        self.degree = network.degree + config.self_interaction  # k, the partners
+        self.self_interaction = int(config.self_interaction)
+        self.n_cooperators = -1 if config.n_cooperators is None else config.n_cooperators
+        self.until_fixation = config.until_fixation
         self.played = self.each(n, np.uint8)
         self.switched = self.each(n, bool)
         self.cooperators = self.each(n, np.uint32)  # c, the partners that cooperated
@@ -77,24 +58,33 @@ class Population(World[DilemmaConfig]):
             np.zeros(0) if given is None else table("actions", given, shape, 0, 1, integers=True)
         )
 
-    @inlined
-    def payoff(self, i: int, action: int, cooperators: int) -> float:
-        return float(self.payoffs[self.first_row[i] + cooperators, action])
+    @kernel
+    def payoff(self, i: int, actions: Array, cooperators: Array) -> float:
+        """Π of node `i`, given every node's action and its count of cooperating partners."""
+        raise NotImplementedError
+
+    @kernel
+    def pay(self) -> None:
+        """Turn the payoffs into rewards."""
+        raise NotImplementedError
+
+    @kernel
+    def stake(self, i: int) -> float:
+        """The node's number of games, times the range of what one can pay."""
+        raise NotImplementedError
 
     @inlined
-    def settle(self, paying: bool) -> None:
-        """Count each node's cooperating partners, and work out its payoff and any reward."""
-        played, neighbours = self.played, self.neighbours
-        n_defectors, total = 0, 0.0
+    def settle(self) -> None:
+        """Count each node's cooperating partners, and work out its payoff."""
+        played, wiring = self.played, self.wiring
         for i in range(self.n_nodes):
             cooperators = self.degree[i] - self.self_interaction * played[i]
-            for edge in range(self.offsets[i], self.offsets[i + 1]):
-                cooperators -= played[neighbours[edge]]
+            for arc in range(wiring.offsets[i], wiring.offsets[i + 1]):
+                cooperators -= played[wiring.neighbours[arc]]
             self.cooperators[i] = cooperators
-            outcome = self.first_row[i] + self.cooperators[i], played[i]
-            self.node.info.payoff[i] = payoff = self.payoffs[outcome]
-            if paying:
-                self.node.reward[i] = self.rewards[outcome]
+        n_defectors, total = 0, 0.0
+        for i in range(self.n_nodes):
+            self.node.info.payoff[i] = payoff = self.payoff(i, played, self.cooperators)
             n_defectors += played[i]
             total += payoff
         self.mean_payoff = total / self.n_nodes
@@ -102,13 +92,18 @@ class Population(World[DilemmaConfig]):
 
     @kernel
     def reset(self) -> None:
+        unplaced = self.n_cooperators
         for i in range(self.n_nodes):
             if len(self.start):
                 self.played[i] = self.start[i]
+            elif self.n_cooperators >= 0:
+                self.played[i] = self.nature.below(self.n_nodes - i) >= unplaced
+                unplaced -= self.played[i] == COOPERATE
             else:
-                self.played[i] = self.nature.uniform() >= self.initial_cooperation
+                self.played[i] = self.nature.uniform() >= self.settings.value[SHARE]
         self.switched[:] = False
-        self.settle(False)
+        self.wiring.restore()
+        self.settle()
 
     @kernel
     def step(self) -> None:
@@ -116,7 +111,10 @@ class Population(World[DilemmaConfig]):
             action = self.node.choice(i)
             self.switched[i] = action != self.played[i]
             self.played[i] = action
-        self.settle(True)
+        self.wiring.turn_over(self.settings.value[TURNOVER], self.nature)
+        self.settle()
+        self.pay()
+        self.terminated = self.until_fixation and not 0 < self.info.cooperation_rate < 1
 
     @kernel
     def observe(self) -> None:
@@ -136,3 +134,6 @@ class Population(World[DilemmaConfig]):
     def measure(self) -> None:
         self.metrics[0] = self.info.cooperation_rate
         self.metrics[1] = self.mean_payoff
+        if self.until_fixation:
+            self.metrics[2] = self.info.cooperation_rate == 1
+            self.metrics[3] = self.info.cooperation_rate == 0

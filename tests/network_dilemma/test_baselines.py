@@ -14,6 +14,7 @@ from gtrl_baselines.network_dilemma import background_cooperation, long_run_rewa
 from gtrl_envs.network_dilemma.generators import RANDOM
 
 C, D = 0, 1
+NEIGHBOURS = {"include_self": False}
 NOWAK_MAY = {"network": "moore", "n_nodes": 10_000, "self_interaction": True, "b": 1.9}
 
 
@@ -33,13 +34,13 @@ def follow(policy, start, rounds=1, worlds=1, options=None, **parameters):
     return np.array(history)
 
 
-def late_cooperation(policy, rounds, last, seeds=(0,), **parameters):
+def late_cooperation(policy, rounds, last, seeds=(0,), options=None, **parameters):
     levels = []
     for seed in seeds:
         drawn = {"graph_seed": seed} if parameters.get("network") in RANDOM else {}
         played = game(max_cycles=rounds, **drawn, **parameters)
         curves = gtrl_agents.train(
-            gtrl_agents.make(policy, played, seed), played, rounds, window=last
+            gtrl_agents.make(policy, played, seed, **options or {}), played, rounds, window=last
         )
         levels.append(curves["cooperation"][0, -1])
     return np.mean(levels)
@@ -47,6 +48,25 @@ def late_cooperation(policy, rounds, last, seeds=(0,), **parameters):
 
 def test_the_best_earner_is_copied():
     assert follow("imitate_best", [C, C, D], network=nx.path_graph(3)).ravel().tolist() == [C, D, D]
+
+
+def test_without_itself_even_the_top_earner_copies_a_neighbour():
+    after = follow("imitate_best", [C, C, D], options=NEIGHBOURS, network=nx.path_graph(3))
+    assert after.ravel().tolist() == [C, D, C]
+
+
+def test_copying_the_best_neighbour_fails_between_1_1_and_1_15_at_degree_8():
+    run = "imitate_best", 300, 100, range(8), NEIGHBOURS
+    assert late_cooperation(*run, preset="paper", network="rg", b=1.1) > 0.3
+    assert late_cooperation(*run, preset="paper", network="rg", b=1.15) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("r", "low", "high"), [(3.6, 0, 0), (3.9, 0.2, 0.5), (5.2, 0.9, 0.99), (6, 1, 1)]
+)
+def test_public_goods_on_the_lattice_has_szolnoki_perc_and_szabos_phases(r, low, high):
+    run = "imitate_fermi", 2000, 100, [0], {"temperature": 0.5}
+    assert low <= late_cooperation(*run, n_nodes=3600, public_goods=r) <= high
 
 
 def test_a_tie_between_the_actions_changes_nothing():
@@ -147,6 +167,8 @@ def test_simulation_agrees_with_the_long_run_reward(parameters, policy, chance):
     "parameters",
     [
         {"b": 2},
+        {"public_goods": 3},
+        {"public_goods": 0.5},
         {"payoffs": (3, 0, 5, 1), "self_interaction": True},
         {"payoffs": (1, 0, 3, 2), "network": "ring"},
         {"payoffs": (-1, -3, 0, -2), "theta": 1},

@@ -106,6 +106,11 @@ def test_ms_learns_exactly_what_es_learns(network, tie_break):
     assert_equal(agents[0].tables, agents[1].tables)
 
 
+def test_more_sweeps_are_refused_where_they_change_nothing():
+    with pytest.raises(ValueError, match="sweeps has no effect"):
+        make("sarsa_max_plus", game(), sweeps=3)
+
+
 def test_one_update_of_the_edge_tables():
     played = game(network=nx.path_graph(3))
     agent = make("sarsa_max_plus_edges", played, **GREEDY)

@@ -41,11 +41,17 @@ def test_random_networks_have_exactly_their_edges(n, density, rewire, seed):
     assert game("ba", **common).network.n_edges == n * reach - reach * (reach + 1) // 2
 
 
+@pytest.mark.parametrize(("n", "degree"), [(9, 2), (9, 8), (10, 3), (10, 9), (30, 25), (400, 8)])
+def test_all_nodes_of_a_random_regular_graph_have_its_degree(n, degree):
+    assert game("rg", n_nodes=n, mean_degree=degree).degree.tolist() == [degree] * n
+
+
 @pytest.mark.parametrize(
     ("name", "model"),
     [
         ("ba", lambda: nx.barabasi_albert_graph(5000, 2, 0, nx.complete_graph(3))),
         ("er", lambda: nx.gnm_random_graph(5000, 10_000, 0)),
+        ("rg", lambda: nx.random_regular_graph(4, 5000, 0)),
         ("ws", lambda: nx.watts_strogatz_graph(5000, 4, 0.3, 0)),
     ],
 )
@@ -56,7 +62,7 @@ def test_random_networks_resemble_those_of_networkx(name, model):
     assert nx.average_clustering(ours) == pytest.approx(nx.average_clustering(theirs), abs=0.02)
 
 
-@pytest.mark.parametrize("name", ["ba", "er", "ws"])
+@pytest.mark.parametrize("name", ["ba", "er", "rg", "ws"])
 def test_the_graph_seed_picks_the_graph(name):
     first, again, other = (pairs(game(name, graph_seed=seed).graph) for seed in (1, 1, 2))
     assert first == again != other

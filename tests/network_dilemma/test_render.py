@@ -14,6 +14,7 @@ DRAWN_AS_DISCS = [
     {"network": "ring", "n_nodes": 9},
     {"network": "ws", "n_nodes": 10_000},
     {"network": "ba"},
+    {"network": "rg", "edge_turnover": 0.1, "public_goods": 3},
     {"network": "er", "n_nodes": 10_000, "mean_degree": 2},
 ]
 DRAWN_AS_CELLS = [

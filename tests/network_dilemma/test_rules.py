@@ -4,19 +4,20 @@ import gymnasium as gym
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 from support import check_episode
 
 import gtrl_envs
-from gtrl_envs.network_dilemma.config import DilemmaConfig
+from gtrl_envs.network_dilemma.config import VARIABLE, DilemmaConfig
 from gtrl_envs.network_dilemma.generators import LATTICES, NAMES
 from gtrl_envs.network_dilemma.opponents import SCRIPTED
 from gtrl_envs.network_dilemma_v0 import parallel_env
 
 ID = "gtrl/NetworkDilemma-v0"
 C, D = 0, 1
+HIGHEST = dict(zip(VARIABLE, [2, 1000, 1, 1, 0.5], strict=True))
 
 
 def play(env, actions):
@@ -27,7 +28,8 @@ def play(env, actions):
 
 
 @st.composite
-def settings(draw):
+def settings(draw, **steady):
+    """Any accepted parameters. Given some, it keeps those and lets none vary."""
     network = draw(st.sampled_from(NAMES))
     n = draw(st.integers(3, 6)) ** 2 if network in LATTICES else draw(st.integers(9, 30))
     values = {
@@ -42,10 +44,24 @@ def settings(draw):
         "initial_cooperation": draw(st.floats(0, 1)),
         "self_interaction": draw(st.booleans()),
         "background_noise": draw(st.floats(0, 0.5, exclude_min=True)),
+        "edge_turnover": draw(st.just(0) | st.floats(0, 1)),
+        "n_cooperators": draw(st.none() | st.integers(0, n)),
+        "until_fixation": draw(st.booleans()),
         "max_cycles": draw(st.integers(1, 4)),
     }
+    if network == "rg" and n % 2 == 0:
+        values["mean_degree"] += draw(st.integers(0, 1))
+    if draw(st.booleans()):
+        factor = draw(st.floats(0, 1000, exclude_min=True))
+        values |= {"public_goods": factor, "payoffs": None, "self_interaction": False}
+    values |= steady
     unused = DilemmaConfig(**values).unused()
-    return {name: value for name, value in values.items() if name not in unused}
+    values = {name: value for name, value in values.items() if name not in unused}
+    for name in () if steady else VARIABLE:
+        if values.get(name) and draw(st.booleans()):
+            value = values.pop(name)
+            values["vary"] = {**values.get("vary", {}), name: sorted([value, HIGHEST[name]])}
+    return values
 
 
 def test_a_path_of_three():
@@ -58,7 +74,7 @@ def test_a_path_of_three():
     assert_allclose(env.state(), [C, C, D, 1, 1, 1.2])
 
 
-@given(settings(), st.integers(0, 2**32))
+@given(settings(public_goods=None, edge_turnover=0), st.integers(0, 2**32))
 def test_payoffs_add_up_one_game_with_each_partner(parameters, seed):
     env = parallel_env(**parameters)
     game = env.unwrapped.game
@@ -74,10 +90,29 @@ def test_payoffs_add_up_one_game_with_each_partner(parameters, seed):
         assert rewards[i] == pytest.approx(np.sign(payoffs[i]) * abs(mean) ** parameters["theta"])
 
 
+def test_public_goods_on_a_path_of_three():
+    """The groups {0, 1}, {0, 1, 2} and {1, 2} pay each member 3, 2 and 1.5."""
+    env = parallel_env(network=nx.path_graph(3), public_goods=3)
+    env.reset(seed=0)
+    _, rewards, payoffs = play(env, [C, C, D])
+    assert_allclose(payoffs, [3 + 2 - 2, 3 + 2 + 1.5 - 3, 2 + 1.5])
+    assert_allclose(rewards, payoffs / [2, 3, 2])
+
+
+def test_n_cooperators_are_placed_exactly_and_evenly():
+    env = gtrl_envs.make_batch(ID, 4000, n_nodes=9, n_cooperators=2)
+    cooperating = env.reset(seed=0)[0]["node"][..., 0] == C
+    assert (cooperating.sum(axis=1) == 2).all()
+    assert_allclose(cooperating.mean(axis=0), 2 / 9, atol=0.025)
+
+
 @given(settings(), st.sampled_from(list(SCRIPTED)))
 def test_every_accepted_setting_works(parameters, opponent):
     check_episode(parallel_env(**parameters), 0, 6)
-    busiest = f"node_{gtrl_envs.make_game(ID, **parameters).degree.argmax()}"
+    game = gtrl_envs.make_game(ID, **parameters)
+    busiest = f"node_{game.degree.argmax()}"
+    if "birth" in opponent:
+        assume(-3 < min(game.config.pay_bounds) <= max(game.config.pay_bounds) <= 1000)
     check_episode(parallel_env(control=busiest, opponent=opponent, **parameters), 0, 6)
 
 
@@ -142,6 +177,14 @@ def test_the_tabular_state_is_the_last_action():
         ({"network": "er", "rewire": 0.5}, "rewire has no effect"),
         ({"network": "ring", "graph_seed": 1}, "graph_seed has no effect"),
         ({"network": "ws", "rewire": 0, "graph_seed": 1}, "graph_seed has no effect"),
+        ({"network": "rg", "n_nodes": 11, "mean_degree": 3}, "even if n_nodes is odd"),
+        ({"network": "rg", "n_nodes": 1000, "mean_degree": 102}, "at most 100"),
+        ({"public_goods": 3, "b": 1.5}, "b has no effect beside public_goods"),
+        ({"public_goods": 3, "payoffs": (1, 0, 2, 0)}, "or public_goods, not both"),
+        ({"public_goods": 3, "self_interaction": True}, "or public_goods, not both"),
+        ({"n_cooperators": 101}, "n_cooperators must be at most 100"),
+        ({"n_cooperators": 1, "initial_cooperation": 0.1}, "initial_cooperation has no effect"),
+        ({"payoffs": (1, 0, 2, 0), "vary": {"b": (1, 2)}}, "b cannot vary"),
         ({"columns": (0, 1)}, "columns has no effect"),
     ],
 )

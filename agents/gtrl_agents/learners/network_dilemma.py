@@ -168,6 +168,8 @@ class EdgeMaxPlus(NodeMaxPlus):
         return super().shape(seat, params) | graph
 
     def setup(self, seat: Seat[Population], params: MaxPlusParams) -> None:
+        if seat.world.config.rewires:
+            raise ValueError("edge tables need edges that last, so edge_turnover must be 0")
         super().setup(seat, params)
         self.played = self.each(len(seat.agents), np.uint8)
         self.share = self.each(len(seat.agents))  # r/k, what a node brings to each of its edges
