@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from gtrl_agents.statistics import half_width
 from gtrl_experiments import figures
 from gtrl_experiments.papers.network_dilemma import sweeps
+from gtrl_experiments.papers.network_dilemma.measures import at_high_epsilon
 from gtrl_experiments.results import Results
 from gtrl_experiments.study import Chart, Data
 
@@ -15,7 +16,7 @@ SHARES = (-0.02, 1.02)
 NETWORKS = {
     "ba": "Scale-free (BA)",
     "er": "Random (ER)",
-    "lattice": "Lattice",
+    "rg": "Random regular (RG)",
     "ws": "Small-world (WS)",
 }
 #: A method keeps its colour from figure to figure. Those that share one never meet.
@@ -25,9 +26,9 @@ SERIES = {
     sweeps.MS: 2,
     sweeps.TIES: 3,
     sweeps.NO_TOSS: 4,
-    sweeps.BEST: 6,
-    sweeps.PROPORTIONAL: 7,
-    **dict.fromkeys([sweeps.FERMI, sweeps.D_TIES, sweeps.EDGES, sweeps.OPTIMISTIC], 5),
+    sweeps.IMITATION: 6,
+    sweeps.BEST: 7,
+    **dict.fromkeys([sweeps.EXPLORING, sweeps.D_TIES, sweeps.EDGES, sweeps.OPTIMISTIC], 5),
     sweeps.SHARED: 1,
 }
 
@@ -37,9 +38,9 @@ def _title(axes: Axes, panel: int, words: str) -> None:
 
 
 def _uncover_es(axes: Axes) -> None:
-    """MS lies exactly on ES, which shows through its dashes."""
+    """MS with ε lies exactly on ES, which shows through its dashes."""
     for line in axes.lines:
-        if line.get_label() == sweeps.MS:
+        if line.get_label() == sweeps.EXPLORING:
             line.set(linestyle=(0, (3, 3)), markerfacecolor="none", markersize=6)
 
 
@@ -57,7 +58,6 @@ def _against(axes: Axes, results: Results, x: str, name: str) -> None:
     for label in results.levels("label"):
         figures.trend(axes, results.where(label=label), LEVEL, x, label, SERIES[label])
     axes.set(xlabel=name, ylabel=COOPERATION, ylim=SHARES)
-    _uncover_es(axes)
 
 
 def _finish(figure: Figure, columns: int = 4) -> Figure:
@@ -67,18 +67,20 @@ def _finish(figure: Figure, columns: int = 4) -> Figure:
     return figure
 
 
-def _exploration(results: Results, metric: str) -> Figure:
-    figure, panels = figures.panels(2, sharey=True, figsize=(8, 3.5))
-    for k, epsilon in enumerate(results.levels("epsilon")):
-        _over_time(panels[k], results.where(epsilon=epsilon), metric)
-        _title(panels[k], k, f"ε = {epsilon}")
+def _exploration(data: Data, metric: str) -> Figure:
+    figure, (low, high) = figures.panels(2, sharey=True, figsize=(8, 3.5))
+    _over_time(low, data["rg"], metric)
+    for label in (*sweeps.LEARNERS, sweeps.EXPLORING, sweeps.IMITATION):
+        _over_time(high, at_high_epsilon(data, label), metric)
+    _title(low, 0, "ε = 0.04")
+    _title(high, 1, "ε = 0.8")
     return _finish(figure)
 
 
-def _networks(results: Results) -> Figure:
+def _networks(data: Data) -> Figure:
     figure, panels = figures.panels(2, 2)
     for k, (network, name) in enumerate(NETWORKS.items()):
-        _over_time(panels[k], results.where(network=network))
+        _over_time(panels[k], data[network])
         _title(panels[k], k, name)
     return _finish(figure)
 
@@ -155,7 +157,7 @@ def _classics(data: Data) -> Figure:
     lattice.set(xlabel="Round", ylabel=COOPERATION, ylim=SHARES, xlim=(0, 400))
     lattice.legend(loc="center right", bbox_to_anchor=(1, 0.53))
     for series, (network, name) in enumerate({"ba": NETWORKS["ba"], "ring": "Ring"}.items()):
-        figures.trend(hubs, data["santos_pacheco"].where(network=network), LEVEL, "b", name, series)
+        figures.trend(hubs, data[f"santos_pacheco_{network}"], LEVEL, "b", name, series)
     hubs.set(xlabel="Temptation b", ylabel="")
     hubs.legend(loc="center left")
     _title(lattice, 0, "Nowak and May")
@@ -166,12 +168,12 @@ def _classics(data: Data) -> Figure:
 def charts(data: Data) -> dict[str, Chart]:
     return {
         "fig1_exploration": Chart(
-            _exploration(data["exploration"], "cooperation"),
-            "Fig. 1. Cooperation at two rates of exploration. MS is dashed, as it lies on ES; "
-            "in (b), so do the other readings of ES.",
+            _exploration(data, "cooperation"),
+            "Fig. 1. Cooperation at two rates of exploration. MS with ε is dashed, as it lies on "
+            "ES. BS, MS and imitation have no ε.",
         ),
         "fig2_networks": Chart(
-            _networks(data["networks"]),
+            _networks(data),
             "Fig. 2. Cooperation on four kinds of network, with a new graph for each seed.",
         ),
         "fig3_temptation": Chart(
@@ -187,7 +189,7 @@ def charts(data: Data) -> dict[str, Chart]:
             _theta(data["theta"]), "Fig. 6. Cooperation over temptation and the reward's exponent."
         ),
         "fig7_payoff": Chart(
-            _exploration(data["exploration"], "payoff"),
+            _exploration(data, "payoff"),
             "Fig. 7. A node's mean payoff at two rates of exploration.",
         ),
         "ablations": Chart(

@@ -1,228 +1,183 @@
-"""The paper's claims, each with its test."""
+"""The claims of the paper's Figs. 1, 2 and 7, which compare methods, each with its test."""
 
-from collections.abc import Callable, Iterable
 from itertools import combinations
-from typing import Any
 
 from gtrl_envs.core.arrays import Floats
+from gtrl_experiments.papers.network_dilemma import effects
+from gtrl_experiments.papers.network_dilemma.measures import (
+    WITH_EPSILON,
+    at_high_epsilon,
+    level,
+    listed,
+)
 from gtrl_experiments.papers.network_dilemma.sweeps import (
-    BEST,
     BS,
     ES,
+    EXPLORING,
+    IMITATION,
     LEARNERS,
     MS,
     NETWORKS,
     NO_TOSS,
-    PROPORTIONAL,
-    SHARED,
     TIES,
 )
-from gtrl_experiments.results import Results
 from gtrl_experiments.study import Claim, Data, exceeds, matches, show
-
-#: The other readings of ES, as conditions. The second is only named where the first fails.
-READINGS = {TIES: "with C ties", NO_TOSS: "with C ties and no toss"}
-
-
-def level(results: Results, label: str, **match: Any) -> Floats:
-    return results.values("train_cooperation", label=label, **match)
-
-
-def _under_readings(
-    test: Callable[[str], bool], labels: Iterable[str] = READINGS
-) -> dict[str, bool]:
-    return next(({READINGS[label]: True} for label in labels if test(label)), {})
-
-
-def _listed(labels: Iterable[str], values: Callable[[str], Floats], *, signed: bool = False) -> str:
-    return "; ".join(
-        f"{label}: {show(values(label), 3 + signed, signed=signed)}" for label in labels
-    )
 
 
 def _high_cooperation(data: Data) -> Claim:
-    runs = data["exploration"].where(epsilon=0.04)
-    shared = level(data["sharing"], SHARED, n_nodes=100)
+    runs = data["rg"]
     recalling = level(data["states"], TIES, state="both")
-    rounds = data["long_run"].levels("train_steps")[0]
     return Claim(
         source="Fig. 1a",
         says="ES keeps cooperation above 0.9",
-        measured=(
-            f"{_listed([ES, *READINGS], lambda label: level(runs, label))}, which by round "
-            f"{rounds:,} is {show(level(data['long_run'], NO_TOSS), 3)}. "
-            f"C ties with a state of both own action and c: {show(recalling, 3)}. "
-            f"One table for 100 nodes: {show(shared, 3)}"
-        ),
-        test="Cooperation exceeds 0.9",
+        measured=listed([ES, TIES, NO_TOSS], lambda label: level(runs, label)),
+        test="Cooperation exceeds 0.9.",
         holds=exceeds(level(runs, ES), 0.9),
         conditions={
-            **_under_readings(lambda label: exceeds(level(runs, label), 0.9)),
-            "with C ties and a state of both own action and c": exceeds(recalling, 0.9),
-            "with one table shared by 100 nodes": exceeds(shared, 0.9),
+            "with C ties and no toss": exceeds(level(runs, NO_TOSS), 0.9),
+            "with C ties and a richer state": exceeds(recalling, 0.9),
         },
     )
 
 
 def _ranking(data: Data) -> Claim:
-    runs = data["exploration"].where(epsilon=0.04)
+    def leads(label: str) -> bool:
+        return all(
+            exceeds(level(data[network], label), level(data[network], other))
+            for network in NETWORKS
+            for other in (BS, MS)
+        )
+
     return Claim(
-        source="Fig. 1a",
-        says="ES cooperates more than both BS and MS",
-        measured=(
-            f"{_listed(LEARNERS, lambda label: level(runs, label))}. ES − MS, seed by seed: "
-            f"{show(level(runs, ES) - level(runs, MS), 4, signed=True)}"
-        ),
-        test="ES exceeds each, all under one tie rule",
-        holds=all(exceeds(level(runs, ES), level(runs, other)) for other in (BS, MS)),
+        source="Figs. 1a, 2",
+        says="ES cooperates more than BS and MS",
+        measured="On RG: " + listed(LEARNERS, lambda label: level(data["rg"], label)),
+        test="ES exceeds each on all four networks. It cannot exceed MS with ε, which equals it.",
+        holds=leads(ES),
+        conditions={"if ES alone has C ties": leads(TIES)},
     )
 
 
 def _coincidence(data: Data) -> Claim:
-    runs = data["exploration"].where(epsilon=0.8)
+    def high(label: str) -> Floats:
+        return level(at_high_epsilon(data, label), label)
+
+    def coincide(ms: str) -> bool:
+        return all(matches(high(a), high(b), 0.05) for a, b in combinations((ES, BS, ms), 2))
+
     return Claim(
         source="Fig. 1b",
         says="At ε = 0.8 the three learners almost coincide",
-        measured=(
-            f"{_listed(LEARNERS, lambda label: level(runs, label))}. "
-            "This ε confines any ε-greedy policy to between 0.4 and 0.6"
-        ),
-        test="Every pair is within 0.05",
-        holds=all(
-            matches(level(runs, a), level(runs, b), 0.05) for a, b in combinations(LEARNERS, 2)
-        ),
-    )
-
-
-def _collapse(data: Data) -> Claim:
-    runs = data["temptation"]
-
-    def collapses(label: str) -> bool:
-        above = [level(runs, label, b=b) for b in runs.levels("b") if b > 1.1]
-        return exceeds(level(runs, label, b=1.05), 0.05) and all(exceeds(0.05, x) for x in above)
-
-    def at(b: float) -> str:
-        return f"At b = {b}, {_listed([BEST, PROPORTIONAL], lambda label: level(runs, label, b=b))}"
-
-    return Claim(
-        source="Figs. 1, 3",
-        says="Under imitation, cooperation dies out once b passes 1.1",
-        measured=f"{at(1.05)}. {at(1.2)}",
-        test="Cooperation exceeds 0.05 at b = 1.05, and is below it at every b above 1.1",
-        holds=collapses(BEST),
-        conditions={"under proportional imitation, not the stated rule": collapses(PROPORTIONAL)},
+        measured=listed([*LEARNERS, EXPLORING], high),
+        test="Every pair is within 0.05. This ε confines an ε-greedy policy to 0.4 to 0.6.",
+        holds=coincide(MS),
+        conditions={WITH_EPSILON: coincide(EXPLORING)},
     )
 
 
 def _learning_wins(data: Data) -> Claim:
-    runs, tempted = data["networks"], data["networks_tempted"]
+    def lead(network: str, label: str = ES) -> Floats:
+        return level(data[network], label) - level(data[network], IMITATION)
 
-    def wins(results: Results, labels: Iterable[str], rival: str = BEST) -> bool:
-        return all(
-            exceeds(level(results, label, network=network), level(results, rival, network=network))
-            for label in labels
-            for network in NETWORKS
-        )
+    won = [n for n in NETWORKS if all(exceeds(lead(n, label)) for label in (*LEARNERS, EXPLORING))]
+    return Claim(
+        source="Figs. 1, 2",
+        says="Learning raises cooperation above imitation on all four networks",
+        measured="ES less imitation: " + listed(NETWORKS, lead, 2, signed=True),
+        test="ES, BS and both readings of MS exceed imitation on each network.",
+        holds=won == NETWORKS,
+        conditions={f"on {', '.join(won)}": bool(won)},
+    )
 
-    def leads(label: str) -> str:
-        gaps = {n: level(runs, label, network=n) - level(runs, BEST, network=n) for n in NETWORKS}
-        return ", ".join(f"{n} {show(gap, 2, signed=True)}" for n, gap in gaps.items())
+
+def _max_plus_leads(data: Data) -> Claim:
+    def lead(network: str, ms: str = MS) -> Floats:
+        return level(data[network], ms) - level(data[network], BS)
+
+    def ordered(ms: str) -> bool:
+        return all(exceeds(lead(n, ms) * (-1 if n == "er" else 1)) for n in NETWORKS)
 
     return Claim(
         source="Fig. 2",
-        says="Learning raises cooperation above imitation on all four networks",
-        measured=f"ES less imitation: {leads(ES)}. With C ties and no toss: {leads(NO_TOSS)}",
-        test="Each learner exceeds imitation of the best on each network",
-        holds=wins(runs, LEARNERS),
-        conditions={
-            **{f"for ES {how}": True for how in _under_readings(lambda label: wins(runs, [label]))},
-            "at b = 1.9": wins(tempted, LEARNERS),
-        },
+        says="MS cooperates more than BS, except on ER",
+        measured="MS less BS: " + listed(NETWORKS, lead, signed=True),
+        test="MS exceeds BS on BA, RG and WS, and BS exceeds MS on ER.",
+        holds=ordered(MS),
+        conditions={WITH_EPSILON: ordered(EXPLORING)},
     )
 
 
-def _effect(source: str, says: str, runs: Results, name: str, start: float, end: float) -> Claim:
-    """That cooperation rises as one parameter goes from `start` to `end`."""
-
-    def gain(label: str, b: float = 1.2) -> Floats:
-        before, after = (level(runs, label, **{"b": b, name: value}) for value in (start, end))
-        return after - before
-
-    def helped(b: float) -> list[str]:
-        return [label for label in LEARNERS if exceeds(gain(label, b))]
-
-    usual, tempted = helped(1.2), helped(2.0)
-    conditions = {f"for {' and '.join(usual)}": bool(usual)}
-    if ES not in usual:
-        readings = _under_readings(lambda label: exceeds(gain(label)))
-        conditions |= {f"for ES {how}": True for how in readings}
-        conditions[f"for {' and '.join(tempted)} at b = 2"] = bool(tempted)
-    changes = _listed([*LEARNERS, *READINGS], gain, signed=True)
-    return Claim(
-        source=source,
-        says=says,
-        measured=f"Change from {name} = {start:g} to {end:g}. {changes}",
-        test="The change is positive for ES, BS and MS",
-        holds=len(usual) == len(LEARNERS),
-        conditions=conditions,
-    )
-
-
-def _best_theta(data: Data) -> Claim:
-    runs = data["theta"].where(b=1.2)
-
-    def peaks(label: str) -> bool:
-        middle = level(runs, label, theta=0.5)
-        return all(exceeds(middle, level(runs, label, theta=theta)) for theta in (0.1, 1.0))
-
-    def row(label: str) -> str:
-        levels = (show(level(runs, label, theta=theta), 3) for theta in (0.1, 0.5, 1.0))
-        return f"{label}: {', '.join(levels)}"
+def _boltzmann_likes_hubs(data: Data) -> Claim:
+    def on(network: str) -> Floats:
+        return level(data[network], BS)
 
     return Claim(
-        source="Fig. 6",
-        says="θ = 0.5 gives the most cooperation",
-        measured=f"At θ = 0.1, 0.5 and 1. {'; '.join(map(row, (ES, BS, TIES)))}",
-        test="θ = 0.5 exceeds both 0.1 and 1, for ES, BS and MS",
-        holds=all(map(peaks, LEARNERS)),
-        conditions=_under_readings(peaks, [TIES]),
+        source="Fig. 2",
+        says="BS does best on BA",
+        measured=listed(NETWORKS, on),
+        test="BS on BA exceeds BS on each other network.",
+        holds=all(exceeds(on("ba"), on(network)) for network in NETWORKS if network != "ba"),
     )
 
 
 def _payoffs(data: Data) -> list[Claim]:
-    def payoff(label: str, epsilon: float = 0.04) -> Floats:
-        return data["exploration"].values("train_payoff", label=label, epsilon=epsilon)
+    def low(label: str) -> Floats:
+        return data["rg"].values("train_payoff", label=label)
 
-    beats_boltzmann = _under_readings(lambda label: exceeds(payoff(label), payoff(BS)))
+    def high(label: str) -> Floats:
+        return at_high_epsilon(data, label).values("train_payoff")
+
+    def richest(label: str) -> bool:
+        return all(exceeds(low(label), low(other)) for other in (BS, MS))
+
     most = Claim(
         source="Fig. 7a",
         says="ES earns the highest mean payoff",
-        measured=_listed([*LEARNERS, *READINGS], payoff),
-        test="ES exceeds BS and MS, all under one tie rule",
-        holds=all(exceeds(payoff(ES), payoff(other)) for other in (BS, MS)),
-        conditions={f"against BS, and {how}": True for how in beats_boltzmann},
+        measured=listed(LEARNERS, low, 2),
+        test="ES exceeds BS and MS.",
+        holds=richest(ES),
+        conditions={"if ES alone has C ties": richest(TIES)},
+    )
+    falls = Claim(
+        source="Fig. 7",
+        says="ES earns less at a high ε",
+        measured=f"{show(low(ES), 2)} at ε = 0.04; {show(high(ES), 2)} at 0.8",
+        test="The first exceeds the second.",
+        holds=exceeds(low(ES), high(ES)),
     )
     overtakes = Claim(
         source="Fig. 7b",
-        says="At ε = 0.8, MS overtakes ES in payoff",
-        measured=_listed([ES, MS], lambda label: payoff(label, 0.8)),
-        test="MS exceeds ES",
-        holds=exceeds(payoff(MS, 0.8), payoff(ES, 0.8)),
+        says="At ε = 0.8, MS earns the most",
+        measured=listed([*LEARNERS, EXPLORING], high, 2),
+        test="MS exceeds ES and BS.",
+        holds=all(exceeds(high(MS), high(other)) for other in (ES, BS)),
+        conditions={"against ES": exceeds(high(MS), high(ES))},
     )
-    return [most, overtakes]
+    return [most, falls, overtakes]
 
 
 def claims(data: Data) -> list[Claim]:
-    alpha, gamma = data["alpha"], data["gamma"]
     return [
         _high_cooperation(data),
         _ranking(data),
         _coincidence(data),
-        _collapse(data),
         _learning_wins(data),
-        _effect("Fig. 3", "Learners cooperate more as b grows", data["temptation"], "b", 1.0, 2.0),
-        _effect("Fig. 4", "A low step size raises cooperation", alpha, "alpha", 0.8, 0.1),
-        _effect("Fig. 5", "A high discount factor raises cooperation", gamma, "gamma", 0.2, 0.8),
-        _best_theta(data),
+        _max_plus_leads(data),
+        _boltzmann_likes_hubs(data),
+        *effects.claims(data),
         *_payoffs(data),
     ]
+
+
+def summary(data: Data) -> str:
+    def mean(label: str) -> str:
+        return f"{level(data['rg'], label).mean():.2f}"
+
+    made = claims(data)
+    return (
+        f"At b = 1.2 the learners keep cooperation at {mean(ES)} (ES), {mean(BS)} (BS) and "
+        f"{mean(MS)} (MS), where imitation keeps {mean(IMITATION)} and a coin would give 0.5. "
+        f"The paper has ES above 0.9, and ours is at {mean(NO_TOSS)} if every node starts by "
+        f"cooperating and breaks ties that way. Of its {len(made)} claims, "
+        f"{sum(bool(claim.holds) for claim in made)} hold as we read it."
+    )

@@ -1,6 +1,6 @@
 """The manual's table of policies."""
 
-from gtrl_experiments.papers.network_dilemma.claims import level
+from gtrl_experiments.papers.network_dilemma.measures import level
 from gtrl_experiments.papers.network_dilemma.sweeps import BEST, PROPORTIONAL
 from gtrl_experiments.study import Data, markdown_table, show
 
@@ -19,9 +19,7 @@ def policy_table(data: Data) -> str:
     ]
     header = ["Policy", "Cooperation", "Return", "Regret", "Return as `node_0` alone"]
     nowak_may = level(data["nowak_may"], BEST, b=1.9, self_interaction=True)
-    ba, ring = (
-        level(data["santos_pacheco"], PROPORTIONAL, network=n, b=1.5) for n in ("ba", "ring")
-    )
+    ba, ring = (level(data[f"santos_pacheco_{n}"], PROPORTIONAL, b=1.5) for n in ("ba", "ring"))
     return (
         f"{markdown_table(header, rows)}\n\n"
         f"Means over {len(everyone.levels('seed'))} seeds with 95% intervals, in the default game. "
