@@ -30,7 +30,7 @@ def _messages(data: Data) -> Claim:
     return Claim(
         source="Eqs. 9 to 12",
         says="Max-plus changes what ES does, at the same ε",
-        measured="MS with ε less ES: " + listed(NETWORKS, gaps.__getitem__, signed=True),
+        measured="MS with ε less ES: " + listed(NETWORKS, gaps.__getitem__, signed=True).upper(),
         test="They differ by more than 0.001 on some network.",
         holds=not all(matches(gap, 0, 0.001) for gap in gaps.values()),
     )

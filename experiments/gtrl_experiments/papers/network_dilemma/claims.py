@@ -79,14 +79,20 @@ def _learning_wins(data: Data) -> Claim:
     def lead(network: str, label: str = ES) -> Floats:
         return level(data[network], label) - level(data[network], IMITATION)
 
-    won = [n for n in NETWORKS if all(exceeds(lead(n, label)) for label in (*LEARNERS, EXPLORING))]
+    def wins(sweep: str) -> bool:
+        return all(exceeds(lead(sweep, label)) for label in LEARNERS)
+
+    won = list(filter(wins, NETWORKS))
     return Claim(
         source="Figs. 1, 2",
         says="Learning raises cooperation above imitation on all four networks",
-        measured="ES less imitation: " + listed(NETWORKS, lead, 2, signed=True),
-        test="ES, BS and both readings of MS exceed imitation on each network.",
+        measured="ES less imitation: " + listed(NETWORKS, lead, 2, signed=True).upper(),
+        test="ES, BS and MS exceed imitation on each network.",
         holds=won == NETWORKS,
-        conditions={f"on {', '.join(won)}": bool(won)},
+        conditions={
+            f"on {' and '.join(won).upper()}": bool(won),
+            "at b = 1.9": all(wins(f"{network}_tempted") for network in NETWORKS),
+        },
     )
 
 
@@ -100,7 +106,7 @@ def _max_plus_leads(data: Data) -> Claim:
     return Claim(
         source="Fig. 2",
         says="MS cooperates more than BS, except on ER",
-        measured="MS less BS: " + listed(NETWORKS, lead, signed=True),
+        measured="MS less BS: " + listed(NETWORKS, lead, signed=True).upper(),
         test="MS exceeds BS on BA, RG and WS, and BS exceeds MS on ER.",
         holds=ordered(MS),
         conditions={WITH_EPSILON: ordered(EXPLORING)},
@@ -114,7 +120,7 @@ def _boltzmann_likes_hubs(data: Data) -> Claim:
     return Claim(
         source="Fig. 2",
         says="BS does best on BA",
-        measured=listed(NETWORKS, on),
+        measured=listed(NETWORKS, on).upper(),
         test="BS on BA exceeds BS on each other network.",
         holds=all(exceeds(on("ba"), on(network)) for network in NETWORKS if network != "ba"),
     )

@@ -56,10 +56,10 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
             "set": {**paper, "max_cycles": rounds, **keys.get("set", {})},
         }
 
-    def on(network: str) -> dict[str, Any]:
+    def on(network: str, *labels: str, b: float = 1.2) -> dict[str, Any]:
         # A quick run keeps ER's edges still, as moving ones would compile every policy again.
         moving = scale({"edge_turnover": TURNOVER}, {}) if network == "er" else {}
-        return sweep(*readings, points=55, set={"network": network, **moving})
+        return sweep(*labels, points=55, set={"network": network, "b": b, **moving})
 
     def learning(parameter: str, levels: list[float]) -> dict[str, Any]:
         vary = {"with": {parameter: scale(levels, levels[::2])}, "set": {"b": few_b}}
@@ -71,8 +71,8 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
         rounds = scale(5000, 1100)
         return sweep(PROPORTIONAL, rounds=rounds, last=1000, set=graph, vary=vary, **keys)
 
-    few_b = scale([1.0, 1.2, 2.0], [1.2, 2.0])
-    many_b = scale([1.0, 1.1, 1.15, 1.2, 1.5, 1.9, 2.0], [1.0, 1.1, 1.2, 1.5, 1.9, 2.0])
+    few_b = scale([1.0, 1.2, 1.6, 2.0], [1.2, 2.0])
+    many_b = scale([1.0, 1.05, 1.1, 1.15, 1.2, 1.5, 1.7, 1.9, 2.0], [1.0, 1.1, 1.2, 1.5, 1.9, 2.0])
     thetas = scale([0.1, 0.3, 0.5, 0.75, 1.0], [0.1, 0.5, 1.0])
     readings = *LEARNERS, EXPLORING, TIES, NO_TOSS, IMITATION
     states = scale(["none", "own", "c", "both"], ["own", "both"])
@@ -80,7 +80,8 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
     lattice = {"network": "moore", "n_nodes": scale(10_000, 900), "initial_cooperation": 0.9}
     scored = {**common, "episodes": 2, "points": 1, "set": {"max_cycles": scale(1100, 100)}}
     return {
-        **{network: on(network) for network in NETWORKS},
+        **{network: on(network, *readings) for network in NETWORKS},
+        **{f"{name}_tempted": on(name, *LEARNERS, IMITATION, b=1.9) for name in NETWORKS},
         "exploration": sweep(
             ES,
             EXPLORING,
