@@ -90,7 +90,7 @@ def _learning_wins(data: Data) -> Claim:
         test="ES, BS and MS exceed imitation on each network.",
         holds=won == NETWORKS,
         conditions={
-            f"on {' and '.join(won).upper()}": bool(won),
+            f"on {' and '.join(map(str.upper, won))}": bool(won),
             "at b = 1.9": all(wins(f"{network}_tempted") for network in NETWORKS),
         },
     )
