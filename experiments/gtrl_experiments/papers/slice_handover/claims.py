@@ -72,14 +72,15 @@ def _best(data: Data) -> Claim:
     runs = data["policies"]
     conditions = {when: wins(runs, label) for when, label in READINGS.items()}
     if "default" in data:
-        conditions["with background flows in place of turnover"] = wins(data["default"], Q)
+        conditions["in the default game, if RSS takes any slice"] = wins(data["default"], Q)
     return Claim(
         source="Figs. 2 and 3",
         says="Distributed Q earns more reward and throughput than Fixed, RSS, BW and SAW",
         measured=listed(runs, "return", [Q, FIXED, RSS, RSS_BEST, BW, SAW]),
         test=(
             f"After {training_steps(runs, Q):,} rounds, Q exceeds all four in both, where RSS "
-            "takes any slice. Background flows are those of the default game"
+            "takes any slice. The default game has background flows, and neither turnover nor a "
+            "shared core"
         ),
         holds=wins(runs, Q),
         conditions=conditions,

@@ -9,6 +9,7 @@ READINGS = (
         "A flow gets the lesser of its shares of the link and of the core (§1)", "from the text"
     ),
     Reading("Every flow is a user, and users arrive and leave (§1, §4)", "from the text"),
+    Reading("Q starts at 0 (§3.2), which at a high Kc favours untried moves", "from the text"),
     Reading("Users do not move, and all are paid the team's reward (§2.2, §4)", "from the text"),
     Reading(
         "Q's state is the user's link and its rounded offers; α = 0.2 (§2.2, §4)", "from the text"
@@ -31,10 +32,13 @@ def summary(data: Data) -> str:
     earned = {label: runs.values("return", label=label).mean() for label in (Q, OPTIMUM, *rivals)}
     best = max(rivals, key=earned.__getitem__)
     beaten = sum(above(runs, "return", [Q], [rival]) for rival in BASELINES)
-    verdicts = [claim.holds for claim in claims(data)]
+    made = claims(data)
+    verdicts = [claim.holds for claim in made]
+    conditional = sum(claim.verdict.startswith("holds only") for claim in made)
     return (
         f"Distributed Q earns {earned[Q] / earned[OPTIMUM]:.0%} of the exact optimum, and beats "
         f"{beaten} of the paper's {len(BASELINES)} baselines. The best of them, {best}, earns "
         f"{earned[best] / earned[OPTIMUM]:.0%}. Of {len(verdicts)} claims, {verdicts.count(True)} "
-        f"hold as stated, and {verdicts.count(None)} hang on a table that our copy has lost."
+        f"hold as stated, {conditional} only under a condition, and {verdicts.count(None)} hang on "
+        "a table that our copy has lost."
     )
