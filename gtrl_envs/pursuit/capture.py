@@ -49,58 +49,62 @@ def enclosure(openness: Floats) -> float:
 
 
 @inlined
-def survey(arena: Arena, e: int, room: Floats) -> None:
-    """Find an evader's room along each heading, how many of them are blocked, and its Kc."""
-    i, openness = arena.n_pursuers + e, scratch(HEADINGS, room)
-    x, y = arena.position[i, 0], arena.position[i, 1]
-    scan(arena, x, y, COMPASS, 2 * arena.escape_length, room)
+def open_up(arena: Arena, i: int, room: Floats, openness: Floats) -> None:
+    """Start an evader's room and openness along each heading at what the scenery leaves."""
+    scan(arena, arena.position[i, 0], arena.position[i, 1], COMPASS, 2 * arena.escape_length, room)
     open_by_scenery(openness, room, arena.escape_length)
-    for p in range(arena.n_pursuers):
-        dx, dy, distance = arena.position[p, 0] - x, arena.position[p, 1] - y, arena.distance[i, p]
-        cover(openness, dx / distance, dy / distance)
-        if distance < BODY + arena.escape_length:
-            shorten(room, COMPASS, -dx, -dy, BODY)
-    n_blocked = 0
-    for k in range(0, HEADINGS, WIDTH):
-        n_blocked += count(load(room, k) < arena.escape_length)
-    arena.blocked[e], arena.kc[e] = n_blocked, enclosure(openness)
 
 
 @inlined
-def is_captured(arena: Arena, e: int) -> bool:
-    i = arena.n_pursuers + e
-    if arena.blocked[e] == HEADINGS:
-        for p in range(arena.n_pursuers):
-            if arena.distance[i, p] < BODY + arena.escape_length:
-                return True
-    # A ring of three blocks every heading, so needs no test of its own.
-    return bool(arena.n_pursuers > 3 and in_ring(arena, i))
+def press(arena: Arena, i: int, p: int, room: Floats, openness: Floats) -> None:
+    """Take from both what one pursuer covers."""
+    (x, y), distance = arena.place(i), arena.apart(i, p)
+    dx, dy = arena.position[p, 0] - x, arena.position[p, 1] - y
+    cover(openness, dx / distance, dy / distance)
+    if distance < BODY + arena.escape_length:
+        shorten(room, COMPASS, -dx, -dy, BODY)
+
+
+@inlined
+def count_blocked(arena: Arena, room: Floats) -> int:
+    n_blocked = 0
+    for k in range(0, HEADINGS, WIDTH):
+        n_blocked += count(load(room, k) < arena.escape_length)
+    return n_blocked
+
+
+@inlined
+def survey(arena: Arena, e: int, room: Floats) -> None:
+    """Find an evader's room along each heading, how many of them are blocked, and its Kc."""
+    i, openness = arena.n_pursuers + e, scratch(HEADINGS, room)
+    open_up(arena, i, room, openness)
+    for k in arena.hunters(i):
+        press(arena, i, arena.pick(k), room, openness)
+    arena.blocked[e], arena.kc[e] = count_blocked(arena, room), enclosure(openness)
 
 
 @kernel
-def in_ring(arena: Arena, i: int) -> bool:
-    """Whether pursuers, each under 2L from the next, form a loop around agent `i`.
+def encircles(arena: Arena, i: int, root: int) -> bool:
+    """Whether the pursuers linked to `root`, each under 2L from the next, loop around agent `i`.
 
     A loop encloses a point if it crosses a ray from that point an odd number of times. So walk the
     links, noting each pursuer's parity of crossings: reaching one by both parities closes a ring.
+    Their `parity` must start at −1.
     """
-    n, parity, pending = arena.n_pursuers, arena.parity, arena.pending
-    parity[:] = -1
-    for root in range(n):
-        if parity[root] >= 0:
-            continue
-        parity[root], pending[0], n_pending = 0, root, 1
-        while n_pending:
-            n_pending -= 1
-            p = pending[n_pending]
-            for q in range(n):
-                if q != p and arena.distance[p, q] < 2 * BODY:
-                    reached = parity[p] ^ _crosses_ray(arena.position, i, p, q)
-                    if parity[q] < 0:
-                        parity[q], pending[n_pending] = reached, q
-                        n_pending += 1
-                    elif parity[q] != reached:
-                        return True
+    parity, pending = arena.parity, arena.pending
+    parity[root], pending[0], n_pending = 0, root, 1
+    while n_pending:
+        n_pending -= 1
+        p = pending[n_pending]
+        for k in arena.near(arena.position[p, 0], arena.position[p, 1], 2 * BODY, 0, len(parity)):
+            q = arena.pick(k)
+            if q != p and arena.apart(p, q) < 2 * BODY:
+                reached = parity[p] ^ _crosses_ray(arena.position, i, p, q)
+                if parity[q] < 0:
+                    parity[q], pending[n_pending] = reached, q
+                    n_pending += 1
+                elif parity[q] != reached:
+                    return True
     return False
 
 
@@ -112,6 +116,15 @@ def _crosses_ray(position: Floats, i: int, p: int, q: int) -> int:
     return int((py > 0) != (qy > 0) and (px * qy - py * qx > 0) == (qy > py))
 
 
+@inlined
+def approach(arena: Arena, i: int, p: int) -> tuple[float, float]:
+    """A pursuer's parts of Kd and Kv, for the evader that is agent `i`."""
+    distance, velocity = arena.apart(i, p), arena.velocity
+    bx = (arena.position[p, 0] - arena.position[i, 0]) / distance
+    by = (arena.position[p, 1] - arena.position[i, 1]) / distance
+    return closeness(distance), closing(velocity[p, 0], velocity[p, 1], bx, by, arena.top_step())
+
+
 @kernel
 def weigh_teams(arena: Arena) -> None:
     """Each evader's Kd and Kv, which are means over its team, and its payoff U."""
@@ -119,16 +132,10 @@ def weigh_teams(arena: Arena) -> None:
         i, kd, kv, members = arena.n_pursuers + e, 0.0, 0.0, 0
         if not arena.alive[i]:
             continue
-        for p in range(arena.n_pursuers):
-            if arena.target[p] == e:
-                distance = arena.distance[i, p]
-                bx = (arena.position[p, 0] - arena.position[i, 0]) / distance
-                by = (arena.position[p, 1] - arena.position[i, 1]) / distance
-                kd += closeness(distance)
-                kv += closing(
-                    arena.velocity[p, 0], arena.velocity[p, 1], bx, by, arena.pursuer_step
-                )
-                members += 1
+        for k in arena.members(e):
+            if arena.target[arena.pick(k)] == e:
+                own_kd, own_kv = approach(arena, i, arena.pick(k))
+                kd, kv, members = kd + own_kd, kv + own_kv, members + 1
         arena.kd[e], arena.kv[e] = kd / max(members, 1), kv / max(members, 1)
         on_distance, on_enclosure, on_speed = arena.weights[0], arena.weights[1], arena.weights[2]
         arena.payoff[e] = (

@@ -11,10 +11,10 @@ from gtrl_envs.core.game import Seat, Team
 from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY, nearest_heading, norm
 from gtrl_envs.pursuit.scenery import free
-from gtrl_envs.pursuit.senses import focus
 from gtrl_envs.pursuit.steering import (
     STAY,
     SWERVES,
+    Point,
     along,
     bearing,
     force,
@@ -58,19 +58,22 @@ def situation(arena: Arena, position: Floats, i: int, heading: int) -> int:
     """An evader's state, given all agents' positions, real or foreseen.
 
     Its digits: the sectors of the two nearest pursuers, the band of the nearest one's distance,
-    and whether scenery is near at −45°, 0° and 45°. A lone pursuer counts twice.
+    and whether scenery is near at −45°, 0° and 45°. A lone pursuer counts twice, and with none in
+    sight both count as far behind.
     """
     x, y = place_of(position, i)
-    first, second, least, next_least = 0, 0, math.inf, math.inf
-    for p in range(arena.n_pursuers):
-        distance = norm(position[p, 0] - x, position[p, 1] - y)
+    first, second, least, next_least = i, i, math.inf, math.inf
+    for k in arena.in_mind(i):
+        p = arena.pick(k)
+        distance = norm(position[p, 0] - x, position[p, 1] - y) if arena.sees(i, p) else math.inf
         if distance < least:
             first, second, least, next_least = p, first, distance, least
         elif distance < next_least:
             second, next_least = p, distance
     state = 0
-    for p in (first, second):
-        state = state * SECTORS + sector(bearing(position, i, p) - heading, SECTORS)
+    for p in (first, first if second == i else second):
+        turn = HEADINGS // 2 if p == i else bearing(position, i, p) - heading
+        state = state * SECTORS + sector(turn, SECTORS)
     state = state * (len(EVADER_CUTS) + 1) + _band(least, EVADER_CUTS)
     for feeler in FEELERS:
         k = (heading + feeler) % HEADINGS
@@ -83,7 +86,7 @@ def turned(
     arena: Arena, position: Floats, i: int, heading: int, turn: int
 ) -> tuple[int, float, float]:
     """The heading and position that a turn would leave an evader with, if nobody else moved."""
-    step = arena.evader_step
+    step = arena.evader_step()
     taken = snap(arena, position, i, (heading + PER_TURN * turn) % HEADINGS, heading, step)
     dx, dy = along(taken, step)
     return heading if taken == STAY else taken, position[i, 0] + dx, position[i, 1] + dy
@@ -113,18 +116,23 @@ class Situations(Codec[Arena]):
 
 
 @kernel
-def swerve(arena: Arena, team: Team, p: int, action: int) -> None:
-    """Command a full step, turned from the force that draws a pursuer to its target."""
-    x, y = place_of(arena.position, focus(arena, p))
-    fx, fy = force(arena, p, x, y, True)
+def swerve(arena: Arena, team: Team, p: int, goal: Point, action: int) -> None:
+    """Command a full step, turned from the force that draws a pursuer to a goal."""
+    fx, fy = force(arena, p, goal[0], goal[1], True)
     head_for(arena, team, p, (nearest_heading(fx, fy) + SWERVES[action]) % HEADINGS)
+
+
+@inlined
+def band_of(arena: Arena, p: int, evader: int) -> int:
+    return _band(arena.apart(p, evader), PURSUER_CUTS)
 
 
 class Stations(Codec[Arena]):
     """A pursuer's place in the ring round its target. Its actions are swerves.
 
     The state's digits: the band of its distance, the angles to its neighbours anticlockwise and
-    clockwise, and the sector of the target's heading from the pursuer's own bearing.
+    clockwise, and the sector of the target's heading from the pursuer's own bearing. One that
+    sees no evader is in the last state, and swerves from its own heading.
     """
 
     def __init__(self, seat: Seat[Arena]) -> None:
@@ -132,17 +140,26 @@ class Stations(Codec[Arena]):
 
     @kernel
     def encode(self, world: Arena, i: int) -> int:
-        evader = focus(world, i)
+        evader = world.watched(i)
+        if evader == i:
+            return STATIONS - 1
         own, ahead, behind = bearing(world.position, evader, i), HEADINGS, HEADINGS
-        for p in range(world.n_pursuers):
-            if p != i and world.target[p] == world.target[i]:
+        for k in world.in_mind(i):
+            p = world.pick(k)
+            if p != i and world.is_teammate(i, p):
                 apart = bearing(world.position, evader, p) - own
                 ahead, behind = min(ahead, apart % HEADINGS), min(behind, -apart % HEADINGS)
-        state = _band(world.distance[i, evader], PURSUER_CUTS)
+        state = band_of(world, i, evader)
         for arc in (ahead, behind):
             state = state * ARCS + min(arc // PER_ARC, ARCS - 1)
         return state * TURNS + sector(world.heading[evader] - own, TURNS)
 
     @kernel
     def decode(self, world: Arena, i: int, action: int) -> None:
-        swerve(world, self.team, i, action)
+        self.veer(world, i, action)
+
+    @inlined
+    def veer(self, arena: Arena, p: int, action: int) -> None:
+        evader = arena.watched(p)
+        (x, y), (dx, dy) = arena.place(evader), along(arena.heading[p], FEELER * (evader == p))
+        swerve(arena, self.team, p, (x + dx, y + dy), action)

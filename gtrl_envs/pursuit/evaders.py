@@ -1,5 +1,7 @@
 """Scripted evaders. They see the whole arena, and run at full speed."""
 
+import math
+
 import numpy as np
 
 from gtrl_envs.core.compiler import inlined, kernel
@@ -7,14 +9,17 @@ from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Seat
 from gtrl_envs.core.player import Player
 from gtrl_envs.pursuit.arena import Arena
-from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY, nearest_heading
-from gtrl_envs.pursuit.scenery import scan, shorten
-from gtrl_envs.pursuit.steering import STAY, head_for, place_of, take, unit
+from gtrl_envs.pursuit.capture import closeness, cover, enclosure, open_by_scenery
+from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY, nearest_heading, norm
+from gtrl_envs.pursuit.scenery import free, scan, shorten
+from gtrl_envs.pursuit.steering import STAY, along, head_for, is_unobstructed, place_of, take, unit
 
 #: How far an evader looks.
 HORIZON = 200.0
 #: A gap is judged with the headings up to 20° to either side of it.
 FLANK = 4
+#: `resist` weighs every third heading, by where this many steps along it would lead.
+SPARSENESS, FORESIGHT = 3, 5
 #: The fractions of one uniform draw times these serve as 72 draws, at a fraction of their cost.
 _SCATTER = np.random.default_rng(0).uniform(2**20, 2**21, HEADINGS)
 #: Scores are compared as whole multiples of 1 / `_FINE`, since only an integer maximum vectorises.
@@ -46,8 +51,9 @@ class Flee(Player[Arena]):
     def away(self, arena: Arena, i: int) -> int:
         x, y = place_of(arena.position, i)
         fx = fy = 0.0
-        for p in range(arena.n_pursuers):
-            push = 1 / arena.distance[i, p] ** 2
+        for k in arena.hunters(i):
+            p = arena.pick(k)
+            push = 1 / arena.apart(i, p) ** 2
             fx, fy = fx + push * (x - arena.position[p, 0]), fy + push * (y - arena.position[p, 1])
         scan(arena, x, y, COMPASS, HORIZON, arena.room)
         for k in range(HEADINGS):
@@ -84,8 +90,9 @@ class Gap(Player[Arena]):
         scan(arena, x, y, COMPASS, HORIZON, room)
         for k in range(HEADINGS):
             threat[k] = 1 / HORIZON
-        for p in range(arena.n_pursuers):
-            scale = 2 / arena.distance[i, p] ** 2
+        for near in arena.near(x, y, 2 * HORIZON, 0, arena.n_pursuers):
+            p = arena.pick(near)
+            scale = 2 / arena.apart(i, p) ** 2
             tx, ty = (position[p, 0] - x) * scale, (position[p, 1] - y) * scale
             for k in range(HEADINGS):
                 threat[k] = max(threat[k], COMPASS[UX, k] * tx + COMPASS[UY, k] * ty)
@@ -93,13 +100,15 @@ class Gap(Player[Arena]):
             run[FLANK + k] = min(room[k], 1 / threat[k])
         for k in range(FLANK):
             run[k], run[FLANK + HEADINGS + k] = run[HEADINGS + k], run[FLANK + k]
-        for j in range(len(position)):
-            if arena.distance[i, j] < BODY + arena.evader_step and j != i and arena.alive[j]:
+        reach = BODY + arena.evader_step()
+        for near in arena.near(x, y, reach, 0, len(position)):
+            j = arena.pick(near)
+            if arena.apart(i, j) < reach and j != i and arena.alive[j]:
                 shorten(room, COMPASS, x - position[j, 0], y - position[j, 1], BODY)
 
     @inlined
     def widest(self, arena: Arena, i: int) -> int:
-        room, run, step, draw = arena.room, self.run, arena.evader_step, self.stream.uniform()
+        room, run, step, draw = arena.room, self.run, arena.evader_step(), self.stream.uniform()
         hx, hy = COMPASS[UX, arena.heading[i]], COMPASS[UY, arena.heading[i]]
         half = arena.size / 2
         x, y, per_area = arena.position[i, 0] - half, arena.position[i, 1] - half, 1 / half**2
@@ -116,3 +125,33 @@ class Gap(Player[Arena]):
             rank = np.int32(np.int32((score + 2) * _FINE) * _SLOTS + k)
             best = max(best, rank if room[k] >= step else np.int32(0))
         return int(best % _SLOTS) if best else STAY
+
+
+class Resist(Player[Arena]):
+    """Break out along the heading that leaves the least payoff (the paper's reference 14)."""
+
+    @kernel
+    def act(self, world: Arena) -> None:
+        for e in self.agents:
+            i, best, least = world.n_pursuers + e, STAY, math.inf
+            for heading in range(0, HEADINGS * world.alive[i], SPARSENESS):
+                if is_unobstructed(world, world.position, i, heading, world.evader_step()):
+                    payoff = self.foresee(world, i, heading)
+                    best, least = (heading, payoff) if payoff < least else (best, least)
+            take(world, self.team, i, best)
+
+    @kernel
+    def foresee(self, arena: Arena, i: int, heading: int) -> float:
+        """λd·Kd + λc·Kc after a short run, with the pursuers where they are."""
+        (x, y), (ux, uy) = arena.place(i), along(heading, 1.0)
+        run = free(arena, x, y, ux, uy, FORESIGHT * arena.evader_step())
+        x, y, kd, n = x + ux * run, y + uy * run, 0.0, 0
+        scan(arena, x, y, COMPASS, 2 * arena.escape_length, arena.room)
+        open_by_scenery(arena.openness, arena.room, arena.escape_length)
+        for k in arena.hunters(i):
+            p = arena.pick(k)
+            dx, dy = arena.position[p, 0] - x, arena.position[p, 1] - y
+            bx, by = unit(dx, dy)
+            cover(arena.openness, bx, by)
+            kd, n = kd + closeness(max(norm(dx, dy), BODY)), n + 1
+        return float(arena.weights[0] * kd / n + arena.weights[1] * enclosure(arena.openness))

@@ -7,11 +7,15 @@ from gtrl_envs.pursuit.scenery import clearance
 
 CORRIDOR = 50.0  # between obstacles, and between an obstacle and a wall
 FROM_OPPONENTS, FROM_ALLIES = 150.0, 40.0
+#: No two drawn obstacles whose centres are farther apart than this can narrow a corridor.
+OUT_OF_THE_WAY = 200.0
 
 TRIES = 300  # for one obstacle or agent, before the whole layout is drawn again
 #: A setting is accepted if `PROBE_SUCCESSES` of `PROBES` layouts succeed. At that rate, the chance
 #: that a reset fails `LAYOUTS` times running is far below 1e-20.
 PROBES, PROBE_SUCCESSES, LAYOUTS = 200, 10, 10_000
+#: A crowd is slow to lay out, and its layouts differ little, so it gets fewer.
+CROWD_PROBES, CROWD_SUCCESSES = 4, 2
 
 
 @kernel
@@ -23,25 +27,32 @@ def lay_out(arena: Arena) -> None:
 
 
 @entry
-def is_roomy(arena: Arena) -> bool:
+def is_roomy(arena: Arena, probes: int, needed: int) -> bool:
     successes = 0
-    for _ in range(PROBES):
+    for _ in range(probes):
         successes += try_layout(arena)
-        if successes == PROBE_SUCCESSES:
+        if successes == needed:
             return True
     return False
 
 
 @kernel
 def try_layout(arena: Arena) -> bool:
+    arena.forget_places()
     for o in range(arena.n_drawn):
         if not _place_obstacle(arena, o):
             return False
+        arena.note_place(o, arena.obstacles[X, o], arena.obstacles[Y, o])
+    arena.sort_obstacles()
+    arena.forget_places()
     for i in range(len(arena.alive) - 1, -1, -1):  # evaders first, as they need more room
         if len(arena.start):
             arena.position[i, 0], arena.position[i, 1] = arena.start[i, 0], arena.start[i, 1]
         elif not _place_agent(arena, i):
             return False
+        arena.note_place(i, arena.position[i, 0], arena.position[i, 1])
+    if not len(arena.start):
+        arena.sort_agents()
     return True
 
 
@@ -65,7 +76,8 @@ def _place_obstacle(arena: Arena, o: int) -> bool:
 @inlined
 def _stands_apart(arena: Arena, o: int) -> bool:
     obstacles = arena.obstacles
-    for other in range(o):
+    for k in arena.near(obstacles[X, o], obstacles[Y, o], OUT_OF_THE_WAY, 0, o):
+        other = arena.pick(k)
         dx = (
             abs(obstacles[X, o] - obstacles[X, other])
             - obstacles[HALF_X, o]
@@ -93,8 +105,11 @@ def _place_agent(arena: Arena, i: int) -> bool:
         cell = nature.below(len(cells))
         x = cells[cell, 0] + arena.cell_size * nature.uniform()
         y = cells[cell, 1] + arena.cell_size * nature.uniform()
-        apart = clearance(arena, x, y) >= needed
-        for j in range(i + 1, len(position)):
+        if clearance(arena, x, y) < needed:
+            continue
+        apart = True
+        for k in arena.near(x, y, FROM_OPPONENTS, i + 1, len(position)):
+            j = arena.pick(k)
             spacing = FROM_ALLIES if (i < n) == (j < n) else FROM_OPPONENTS
             apart &= norm(x - position[j, 0], y - position[j, 1]) >= spacing
         if apart:

@@ -7,15 +7,12 @@ from gtrl_envs.core.config import Config, flag
 from gtrl_envs.core.game import Seat, Team
 from gtrl_envs.core.player import Player
 from gtrl_envs.jit.struct import Struct
-from gtrl_envs.pursuit.arena import Arena
-from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY
-from gtrl_envs.pursuit.manager import IDLE
+from gtrl_envs.pursuit.arena import IDLE, Arena
+from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, UX, UY
 from gtrl_envs.pursuit.scenery import scan
-from gtrl_envs.pursuit.steering import STAY, navigate, place_of, take, unit
+from gtrl_envs.pursuit.steering import STAY, edge_round, navigate, place_of, take, unit
 
 EPOCHS = 5
-#: How far round its target, in radians, a pursuer's goal may lie from its present bearing.
-WIDEST_ARC = 0.3
 
 
 class Wander(Player[Arena]):
@@ -33,16 +30,17 @@ class Neurons(Struct):
     def __init__(self, seat: Seat[Arena]) -> None:
         super().__init__(seat.n_worlds)
         n = seat.world.config.n_pursuers
-        self.members = self.each(n, int)
+        self.members = self.each(n, int)  # of the team last organised
         self.direction = self.each((n, 2))  # a unit vector from its target, for each pursuer
         self.won = self.each((n, 2))  # the sum of the headings that are nearest to it
 
     @kernel
-    def organise(self, arena: Arena, e: int) -> None:
-        """Start each member's neuron at its bearing, and train in batches."""
+    def organise(self, arena: Arena, e: int) -> int:
+        """Start each member's neuron at its bearing, train in batches, and count them."""
         x, y = place_of(arena.position, arena.n_pursuers + e)
         direction, won, n = self.direction, self.won, 0
-        for p in range(arena.n_pursuers):
+        for k in arena.members(e):
+            p = arena.pick(k)
             if arena.target[p] == e:
                 self.members[n], n = p, n + 1
                 px, py = place_of(arena.position, p)
@@ -56,6 +54,7 @@ class Neurons(Struct):
                 sum_y = won[p, 1] + spill * (all_y - won[p, 1])
                 if abs(sum_x) + abs(sum_y) > 1e-9:  # headings all round cancel, and teach nothing
                     direction[p, 0], direction[p, 1] = unit(sum_x, sum_y)
+        return n
 
     @inlined
     def compete(self, arena: Arena, n: int) -> tuple[float, float]:
@@ -79,12 +78,8 @@ class Neurons(Struct):
         """A point nearer the target's next position, and some way round towards the neuron."""
         i = arena.n_pursuers + arena.target[p]
         (x, y), (px, py) = place_of(arena.position, i), place_of(arena.position, p)
-        (bx, by), (nx, ny) = unit(px - x, py - y), place_of(self.direction, p)
-        if bx * nx + by * ny < math.cos(WIDEST_ARC):
-            cos, sin = math.cos(WIDEST_ARC), math.copysign(math.sin(WIDEST_ARC), bx * ny - by * nx)
-            nx, ny = bx * cos - by * sin, bx * sin + by * cos
-        offset = max(BODY, 0.8 * arena.distance[i, p])
-        return x + arena.velocity[i, 0] + offset * nx, y + arena.velocity[i, 1] + offset * ny
+        dx, dy = edge_round(unit(px - x, py - y), place_of(self.direction, p), arena.apart(i, p))
+        return x + arena.velocity[i, 0] + dx, y + arena.velocity[i, 1] + dy
 
 
 class FieldParams(Config):
@@ -118,7 +113,7 @@ class Greedy(Player[Arena, FieldParams]):
 
 
 class Som(Greedy):
-    """Close in from the sides that a self-organising map shares out (the paper's reference 11)."""
+    """Close in from the sides that a self-organising map shares out."""
 
     def setup(self, seat: Seat[Arena], params: FieldParams) -> None:
         super().setup(seat, params)

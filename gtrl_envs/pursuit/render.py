@@ -1,11 +1,16 @@
-"""Draws the arena: trails, teams, and each evader's open and blocked headings."""
+"""Draws the arena: trails, teams, and each evader's open and blocked headings.
 
-from typing import Any
+Under limited sight, what no pursuer sees is in shadow, and an evader there is only an outline.
+"""
+
+from typing import cast
 
 import numpy as np
+import pygame
 
-from gtrl_envs.core.arrays import Array, Floats
+from gtrl_envs.core.arrays import Array, Bools, Floats
 from gtrl_envs.core.compiler import entry
+from gtrl_envs.core.game import Game
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.palette import (
     BLUE,
@@ -25,16 +30,21 @@ from gtrl_envs.drawing.palette import (
 )
 from gtrl_envs.drawing.renderer import Renderer
 from gtrl_envs.jit.struct import whole
-from gtrl_envs.pursuit.arena import Arena
+from gtrl_envs.pursuit.arena import IDLE, Arena
 from gtrl_envs.pursuit.capture import survey
+from gtrl_envs.pursuit.config import PursuitConfig
 from gtrl_envs.pursuit.geometry import COMPASS, HEADINGS, RADIUS
-from gtrl_envs.pursuit.manager import IDLE
+from gtrl_envs.pursuit.scenery import view
+from gtrl_envs.pursuit.sight import PartialChase
 
 SIDE = 720
 CORNERS = np.array([(0, 0), (SIDE, 0), (SIDE, SIDE), (0, SIDE)])
 NET = 260.0  # teammates nearer than this are joined by a line
 TRAIL = 45  # steps
 AFTERGLOW = 20  # steps for which a capture stays marked
+SHADOW = (*INK, 58)
+#: The lines of sight that outline the views of all pursuers together, and of one at the least.
+SIGHT_LINES, FEWEST_LINES = 4320, 36
 TEAMS = np.array([BLUE, PURPLE, ORANGE, INK, SKY, GREEN])
 #: Unit vectors on the screen, whose y points down.
 DIRECTIONS = COMPASS[:2].T * (1, -1)
@@ -49,6 +59,22 @@ def _find_room(arenas: Arena, w: int, rooms: Floats) -> None:
             survey(arena, e, rooms[e])
 
 
+@entry
+def _find_views(arenas: PartialChase, w: int, fan: Floats, views: Floats, spotted: Bools) -> None:
+    """How far each pursuer sees along each unit vector, and which evaders any of them sees."""
+    arena = arenas[w]
+    reach = min(arena.sensor_range(), 2 * arena.size)
+    for p in range(arena.n_pursuers):
+        x, y = arena.place(p)
+        for k in range(len(fan)):
+            views[p, k] = (
+                view(arena, x, y, fan[k, 0], fan[k, 1], reach) if arena.occlusion else reach
+            )
+    for e in range(arena.n_evaders):
+        i = arena.n_pursuers + e
+        spotted[e] = not arena.alive[i] or arena.watched(i) != i  # sight is mutual
+
+
 def screen_to_arena(pixel: tuple[int, int], arena_size: float) -> Floats:
     return np.multiply([pixel[0], SIDE - pixel[1]], arena_size / SIDE)
 
@@ -57,7 +83,7 @@ class PursuitRenderer(Renderer[Arena]):
     size = (SIDE, SIDE)
     memory = TRAIL
 
-    def __init__(self, game: Any) -> None:
+    def __init__(self, game: Game[PursuitConfig]) -> None:
         super().__init__(game)
         self.scale = SIDE / game.config.arena_size
         self.radius = max(RADIUS * self.scale, 3.0)
@@ -89,19 +115,26 @@ class PursuitRenderer(Renderer[Arena]):
             canvas.boxes(np.hstack([centres[~round_] - reach, centres[~round_] + reach]), colour)
 
     def colours(self, world: Arena) -> Array:
-        """Pursuers by team; evaders all alike."""
+        """Pursuers by team, except in a crowd; evaders all alike."""
         teams = np.where((world.target == IDLE)[:, None], MUTED, TEAMS[world.target % len(TEAMS)])
+        if world.config.is_crowd:
+            teams[world.target != IDLE] = BLUE
         return np.vstack([teams, [VERMILION] * world.n_evaders])
 
     def draw(self, canvas: Canvas, world: Arena) -> None:
         at, colours, alive = self.history[-1][1], self.colours(world), world.alive
-        self.draw_nets(canvas, world, at, colours)
-        self.draw_trails(canvas, colours, alive | world.terminated)
-        self.draw_headings(canvas, world, at[world.n_pursuers :])
+        spotted = np.ones_like(alive)
+        if world.config.limits_sight:
+            spotted[world.n_pursuers :] = self.draw_shadow(canvas, world)
+            canvas.discs(at[~spotted], self.radius, VERMILION, 0.6, outline=1.5)
+        self.draw_trails(canvas, colours, (alive | world.terminated) & spotted)
+        if not world.config.is_crowd:  # there they would be too small to make out
+            self.draw_nets(canvas, world, at, colours)
+            self.draw_headings(canvas, world, at, alive & spotted)
         if self.marked is not None and alive[self.marked]:
             canvas.discs(at[self.marked], self.radius + 6, YELLOW)
             canvas.text("you", at[self.marked] - (0, self.radius + 15), 13, INK, "center")
-        shown = alive.copy()
+        shown = alive & spotted
         for i, t in self.captured_at.items():
             if world.t - t < AFTERGLOW:
                 self.draw_capture(canvas, at[i], int(world.t - t))
@@ -110,11 +143,26 @@ class PursuitRenderer(Renderer[Arena]):
         canvas.discs(at, radius + 1, WHITE)
         canvas.discs(at, radius - 0.3, colours)
         canvas.discs(at + DIRECTIONS[world.heading[shown]] * radius * 0.52, radius * 0.22, WHITE)
-        if world.n_evaders > 1:  # a ring in the colour of the team that hunts it
+        if world.n_evaders > 1 and not world.config.is_crowd:  # a ring in its team's colour
             hunted = np.flatnonzero(shown[world.n_pursuers :])
             canvas.discs(
                 at[world.n_pursuers :], radius + 1, TEAMS[hunted % len(TEAMS)], outline=2.5
             )
+
+    def draw_shadow(self, canvas: Canvas, world: Arena) -> Bools:
+        """Darken what no pursuer sees. Returns which evaders are in sight."""
+        n = world.n_pursuers
+        angles = np.linspace(0, 2 * np.pi, max(SIGHT_LINES // n, FEWEST_LINES), endpoint=False)
+        fan = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        views, spotted = np.zeros((n, len(fan))), np.zeros(world.n_evaders, bool)
+        arenas, w = whole(cast(PartialChase, world))
+        _find_views(arenas, w, fan, views, spotted)
+        shadow = pygame.Surface(self.size, pygame.SRCALPHA)
+        shadow.fill(SHADOW)
+        for outline in self.pixels(world.position[:n, None] + views[..., None] * fan):
+            pygame.draw.polygon(shadow, (0, 0, 0, 0), outline.tolist())
+        canvas.surface.blit(shadow)
+        return spotted
 
     def draw_nets(self, canvas: Canvas, world: Arena, at: Floats, colours: Array) -> None:
         """Link each pursuer to its next teammate around their target, more firmly as they close."""
@@ -134,12 +182,12 @@ class PursuitRenderer(Renderer[Arena]):
         tints = PAPER + (np.tile(colours[alive], (len(path) - 1, 1)) - PAPER) * strength
         canvas.lines(path[:-1], path[1:], 1 + 0.3 * self.radius * age, tints)
 
-    def draw_headings(self, canvas: Canvas, world: Arena, at: Floats) -> None:
+    def draw_headings(self, canvas: Canvas, world: Arena, at: Floats, shown: Bools) -> None:
         """A long green ray for each open heading, and a short red one for each blocked."""
         rooms = np.zeros((world.n_evaders, HEADINGS))
         arenas, w = whole(world)
         _find_room(arenas, w, rooms)
-        living = world.alive[world.n_pursuers :]
+        at, living = at[world.n_pursuers :], shown[world.n_pursuers :]
         open_ = (rooms[living] >= world.escape_length).reshape(-1, 1)
         reach = (RADIUS + world.escape_length) * self.scale
         centres, rays = at[living].repeat(HEADINGS, 0), np.tile(DIRECTIONS, (living.sum(), 1))
@@ -150,6 +198,9 @@ class PursuitRenderer(Renderer[Arena]):
 
     def draw_capture(self, canvas: Canvas, at: Floats, age: int) -> None:
         fading, reach = 1 - age / AFTERGLOW, (48 + 2 * age) * max(self.scale, 0.5)
+        if self.game.config.is_crowd:
+            canvas.discs(at, reach / 4, ORANGE, fading)
+            return
         canvas.discs(at, reach, ORANGE, 0.28 * fading)
         canvas.discs(at, reach, VERMILION, fading, outline=3)
         rays = DIRECTIONS[::6]

@@ -1,15 +1,15 @@
-"""The order of a step: move, capture, pay, auction, observe."""
+"""The order of a step: move, capture, auction, pay, observe."""
 
 import math
 
 import numpy as np
 
-from gtrl_envs.core.compiler import inlined, kernel, nonnegative
+from gtrl_envs.core.compiler import entry, inlined, kernel, nonnegative
 from gtrl_envs.core.config import table
 from gtrl_envs.core.game import Options, Team
 from gtrl_envs.jit.lanes import scratch
-from gtrl_envs.pursuit.arena import Arena, Info
-from gtrl_envs.pursuit.capture import is_captured, survey, weigh_teams
+from gtrl_envs.pursuit.arena import IDLE, Arena, Info
+from gtrl_envs.pursuit.capture import encircles, survey, weigh_teams
 from gtrl_envs.pursuit.geometry import (
     BODY,
     COMPASS,
@@ -21,20 +21,27 @@ from gtrl_envs.pursuit.geometry import (
     norm,
 )
 from gtrl_envs.pursuit.layout import lay_out
-from gtrl_envs.pursuit.manager import IDLE, PERIOD, form_teams, nearest_opponent
-from gtrl_envs.pursuit.motion import move
+from gtrl_envs.pursuit.manager import PERIOD, assign
+from gtrl_envs.pursuit.motion import advance, list_close_pairs, stop_at_contacts, stop_at_scenery
 from gtrl_envs.pursuit.senses import sense
+from gtrl_envs.pursuit.steering import speed_law
 from gtrl_envs.pursuit.terrain import clearances
 
 
 class Chase(Arena):
+    def reconfigured(self) -> None:
+        if self.boost.size:
+            _renew_speeds(self)
+
     def set_start(self, options: Options) -> None:
         start = np.zeros((0, 2))
         if options.get("positions") is not None:
             shape = (self.n_pursuers + self.n_evaders, 2)
             start = table("positions", options["positions"], shape, RADIUS, self.size - RADIUS)
-            apart = np.linalg.norm(start[:, None] - start, axis=-1) + BODY * np.eye(len(start))
-            for i, j in np.argwhere(apart < BODY - 1e-7):
+            from scipy.spatial import KDTree
+
+            distances, nearest = KDTree(start).query(start, 2)
+            for i, j in np.sort(nearest[distances[:, 1] < BODY - 1e-7]):
                 raise ValueError(f"positions {i} and {j} overlap: centres must be {BODY:g} apart")
             for i in np.flatnonzero(clearances(self.terrain.obstacles, self.size, start) < -1e-7):
                 raise ValueError(f"positions: row {i} overlaps an obstacle")
@@ -49,30 +56,31 @@ class Chase(Arena):
             self.alive[i] = True
         for p in range(self.n_pursuers):
             self.energy[p] = self.full_energy[p]
-        self.n_alive = self.n_evaders
+        self.boost[:], self.touched[:], self.n_alive = 1.0, False, self.n_evaders
         self.take_stock()
-        form_teams(self)
+        self.form_teams()
         weigh_teams(self)
 
     @kernel
     def step(self) -> None:
         for p in range(self.n_pursuers):
-            self.intend(p, self.pursuer, p, self.pursuer_step, self.energy[p])
+            self.intend(p, self.pursuer, p, self.full_step(p), self.energy[p])
         for e in range(self.n_evaders):
             i = self.n_pursuers + e
-            self.intend(i, self.evader, e, self.evader_step * self.alive[i], math.inf)
-        move(self)
+            self.intend(i, self.evader, e, self.evader_step() * self.alive[i], math.inf)
+        self.move()
         for p in range(self.n_pursuers if self.full_energy[0] < math.inf else 0):
             self.energy[p] = max(
                 self.energy[p] - norm(self.velocity[p, 0], self.velocity[p, 1]), 0.0
             )
         self.take_stock()
         weigh_teams(self)
-        n_captured = self.pay()
+        n_captured = self.capture()
         self.terminated = self.n_alive == 0
         if not self.terminated and (n_captured or (self.t + 1) % PERIOD == 0):
-            form_teams(self)
+            self.form_teams()
             weigh_teams(self)
+        self.pay(n_captured)
 
     @inlined
     def intend(self, i: int, team: Team, member: int, full_step: float, energy: float) -> None:
@@ -93,6 +101,22 @@ class Chase(Arena):
         self.heading[i] = heading if length > 0 else self.heading[i]
 
     @kernel
+    def move(self) -> None:
+        stop_at_scenery(self)
+        self.collide()
+        advance(self)
+
+    @inlined
+    def collide(self) -> None:
+        n_pairs = list_close_pairs(self)
+        if n_pairs:
+            stop_at_contacts(self, range(len(self.alive)), n_pairs)
+
+    @inlined
+    def form_teams(self) -> None:
+        assign(self)
+
+    @kernel
     def take_stock(self) -> None:
         """Measure the distances between agents, and survey each evader."""
         position = self.position
@@ -105,42 +129,76 @@ class Chase(Arena):
                 survey(self, e, scratch(HEADINGS, COMPASS))
 
     @inlined
-    def pay(self) -> int:
-        """Write the rewards, remove the evaders that are captured, and count them.
-
-        Shaping is U − 1 rather than U, which would pay pursuers for stalling.
-        """
+    def capture(self) -> int:
+        """Remove the evaders that are captured, start their rewards at −1, and count them."""
         n_captured = 0
         for e in range(self.n_evaders):
             i = self.n_pursuers + e
-            captured = self.alive[i] and is_captured(self, e)
-            self.evader.reward[e] = self.shaping * (1 - self.payoff[e]) * self.alive[i] - captured
+            captured = self.alive[i] and self.is_captured(e)
+            self.evader.reward[e] = -int(captured)
             self.alive[i] &= not captured
             n_captured += captured
+        self.n_alive -= n_captured
+        return n_captured
+
+    @inlined
+    def is_captured(self, e: int) -> bool:
+        i = self.n_pursuers + e
+        if len(self.touched):
+            return bool(self.touched[e])
+        reach = BODY + self.escape_length
+        if self.blocked[e] == HEADINGS and self.apart(i, self.nearest_opponent(i)) < reach:
+            return True
+        # A ring of three blocks every heading, so needs no test of its own.
+        return self.n_pursuers > 3 and self.is_ringed(e)
+
+    @kernel
+    def is_ringed(self, e: int) -> bool:
+        self.parity[:] = -1
+        for root in range(self.n_pursuers):
+            if self.parity[root] < 0 and encircles(self, self.n_pursuers + e, root):
+                return True
+        return False
+
+    @inlined
+    def pay(self, n_captured: int) -> None:
+        """Shaping is U − 1 rather than U, which would pay pursuers for stalling."""
+        for e in range(self.n_evaders):
+            was_at_large = self.alive[self.n_pursuers + e] | (self.evader.reward[e] < 0)
+            self.evader.reward[e] += self.shaping * (1 - self.payoff[e]) * was_at_large
         for p in range(self.n_pursuers):
             payoff = 0.0 if self.target[p] == IDLE else self.payoff[self.target[p]]
             self.pursuer.reward[p] = self.shaping * (payoff - 1) + n_captured
-        self.n_alive -= n_captured
-        return n_captured
 
     @kernel
     def observe(self) -> None:
         for p in range(self.n_pursuers):
-            sense(self, p, self.pursuer.observation[p])
-            self.inform(
-                self.pursuer, p, self.target[p], self.target[p], self.n_evaders - self.n_alive
-            )
+            self.perceive(self.pursuer, p, p)
         for e in range(self.n_evaders):
-            i = self.n_pursuers + e
-            if self.alive[i]:
-                sense(self, i, self.evader.observation[e])
-            else:
-                self.evader.observation[e, :] = 0.0
-            self.inform(self.evader, e, e, nearest_opponent(self, i), int(not self.alive[i]))
+            self.perceive(self.evader, e, self.n_pursuers + e)
+        self.set_speeds()  # the force needs this step's clearances
 
     @inlined
-    def inform(self, team: Team[Info], member: int, e: int, target: int, captured: int) -> None:
-        """Tell an agent how things stand for evader `e`."""
+    def set_speeds(self) -> None:
+        for p in range(len(self.boost) if self.t else 0):
+            self.boost[p] = speed_law(self, p)
+
+    @inlined
+    def perceive(self, team: Team[Info], member: int, i: int) -> None:
+        """Fill the observation and infos of agent `i`, which is this member of its team."""
+        if self.alive[i]:
+            sense(self, i, team.observation[member])
+        else:
+            team.observation[member, :] = 0.0
+        self.inform(team, member, i)
+
+    @inlined
+    def inform(self, team: Team[Info], member: int, i: int) -> None:
+        """Tell a pursuer how things stand for its target, and an evader for itself."""
+        if i < self.n_pursuers:
+            e, target, captured = self.target[i], self.target[i], self.n_evaders - self.n_alive
+        else:
+            e, target, captured = member, self.nearest_opponent(i), int(not self.alive[i])
         info, known = team.info, e != IDLE
         info.target[member], info.captured[member] = target, captured
         info.kd[member], info.kc[member] = self.kd[e] * known, self.kc[e] * known
@@ -152,9 +210,8 @@ class Chase(Arena):
         for i in range(agents):
             for axis in range(2):
                 state[2 * i + axis] = (2 * self.position[i, axis] / self.size - 1) * self.alive[i]
-                state[2 * (agents + i) + axis] = (
-                    self.velocity[i, axis] / self.longest_step * self.alive[i]
-                )
+                pace = self.velocity[i, axis] / self.longest_step  # `configure` may have cut this
+                state[2 * (agents + i) + axis] = min(max(pace, -1.0), 1.0) * self.alive[i]
             state[4 * agents + i] = self.alive[i]
         for p in range(self.n_pursuers):
             state[5 * agents + p] = self.target[p] / self.n_evaders
@@ -167,3 +224,9 @@ class Chase(Arena):
     @kernel
     def measure(self) -> None:
         self.metrics[0] = self.terminated
+
+
+@entry
+def _renew_speeds(chases: Chase) -> None:
+    for w in range(chases.n_worlds):
+        chases[w].set_speeds()

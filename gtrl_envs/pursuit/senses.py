@@ -15,21 +15,12 @@ from gtrl_envs.pursuit.geometry import (
     UY,
     nearest_heading,
 )
-from gtrl_envs.pursuit.manager import IDLE, nearest_opponent
 from gtrl_envs.pursuit.scenery import scan
 
 RAY_CAP = 200.0
 #: Where the parts of an observation start, and those of each other agent's block.
 POSITION, VELOCITY, BLOCKED, ENCLOSURE, FIRST_RAY, OTHERS = 0, 2, 4, 5, 6, 6 + N_RAYS
 BEARING, NEARNESS, THEIR_VELOCITY, ALIVE, PER_OTHER = 0, 2, 3, 5, 6
-
-
-@inlined
-def focus(arena: Arena, i: int) -> int:
-    """The agent that `i` attends to: its target, or else its nearest opponent."""
-    if i < arena.n_pursuers and arena.target[i] != IDLE:
-        return int(arena.n_pursuers + arena.target[i])
-    return nearest_opponent(arena, i)
 
 
 @inlined
@@ -47,42 +38,61 @@ def _cast_rays(arena: Arena, i: int, frame: int, seen: Array) -> None:
 
 
 @inlined
-def sense(arena: Arena, i: int, seen: Array) -> None:
-    """Turn a living agent's frame, and fill its observation."""
-    position, velocity = arena.position, arena.velocity
-    x, y, watched = position[i, 0], position[i, 1], nonnegative(focus(arena, i))
+def turn_to(arena: Arena, i: int, watched: int) -> None:
     if arena.turns_to_target:
-        arena.frame[i] = nearest_heading(position[watched, 0] - x, position[watched, 1] - y)
-    frame = nonnegative(arena.frame[i])
-    cos, sin, pace = COMPASS[UX, frame], COMPASS[UY, frame], 1 / arena.longest_step
-
-    middle, scale = arena.size / 2, arena.position_scale
-    _write_turned(seen, POSITION, (x - middle) * scale, (y - middle) * scale, cos, sin)
-    _write_turned(seen, VELOCITY, velocity[i, 0] * pace, velocity[i, 1] * pace, cos, sin)
-    hunted = max(i, watched)
-    known = hunted >= arena.n_pursuers and arena.distance[i, hunted] <= arena.sensor_range
-    seen[BLOCKED] = arena.blocked[hunted - arena.n_pursuers] / HEADINGS if known else 0.0
-    seen[ENCLOSURE] = arena.kc[hunted - arena.n_pursuers] if known else 0.0
-    _cast_rays(arena, i, frame, seen)
-    _sense_others(arena, i, watched, cos, sin, seen)
+        (x, y), (to_x, to_y) = arena.place(i), arena.place(watched)
+        arena.frame[i] = nearest_heading(to_x - x, to_y - y)
 
 
 @inlined
-def _sense_others(arena: Arena, i: int, watched: int, cos: float, sin: float, seen: Array) -> None:
-    """One block an agent: the watched one first, then the rest in order."""
+def sense_self(arena: Arena, i: int, seen: Array) -> tuple[float, float]:
+    """An agent's position, velocity and rays. Returns the cosine and sine of its frame."""
+    (x, y), velocity, frame = arena.place(i), arena.velocity, nonnegative(arena.frame[i])
+    cos, sin, pace = COMPASS[UX, frame], COMPASS[UY, frame], 1 / arena.longest_step
+    middle, scale = arena.size / 2, arena.position_scale
+    _write_turned(seen, POSITION, (x - middle) * scale, (y - middle) * scale, cos, sin)
+    _write_turned(seen, VELOCITY, velocity[i, 0] * pace, velocity[i, 1] * pace, cos, sin)
+    _cast_rays(arena, i, frame, seen)
+    return cos, sin
+
+
+@inlined
+def sense_other(
+    arena: Arena, i: int, j: int, cos: float, sin: float, seen: Array, at: int
+) -> float:
+    """Write the block of agent `j`, and return its distance."""
     position, velocity, pace = arena.position, arena.velocity, 1 / arena.longest_step
-    x, y, sensor_range = position[i, 0], position[i, 1], arena.sensor_range
+    distance = arena.apart(i, j)
+    bx, by, near = position[j, 0] - position[i, 0], position[j, 1] - position[i, 1], 1 / distance
+    vx, vy = velocity[j, 0], velocity[j, 1]
+    _write_turned(seen, at + BEARING, bx * near, by * near, cos, sin)
+    _write_turned(seen, at + THEIR_VELOCITY, vx, vy, cos * pace, sin * pace)
+    seen[at + NEARNESS], seen[at + ALIVE] = BODY * near, 1.0
+    return distance
+
+
+@inlined
+def sense_all(arena: Arena, i: int, watched: int, cos: float, sin: float, seen: Array) -> None:
+    """One block an agent: the watched one first, then the rest in order."""
     low, high = min(i, watched), max(i, watched)
-    for rank in range(len(position) - 1):
+    for rank in range(len(arena.alive) - 1):
         j = rank - (watched != i)
         j += j >= low
         j = nonnegative(watched if rank == 0 and watched != i else j + (j >= high > low))
-        at, distance = OTHERS + PER_OTHER * rank, arena.distance[i, j]
-        if arena.alive[j] and distance <= sensor_range:
-            near = 1 / distance
-            bx, by, vx, vy = position[j, 0] - x, position[j, 1] - y, velocity[j, 0], velocity[j, 1]
-            _write_turned(seen, at + BEARING, bx * near, by * near, cos, sin)
-            _write_turned(seen, at + THEIR_VELOCITY, vx, vy, cos * pace, sin * pace)
-            seen[at + NEARNESS], seen[at + ALIVE] = BODY * near, 1.0
+        at = OTHERS + PER_OTHER * rank
+        if arena.alive[j] and arena.sees(i, j):
+            sense_other(arena, i, j, cos, sin, seen, at)
         else:
             seen[at : at + PER_OTHER] = 0.0
+
+
+@inlined
+def sense(arena: Arena, i: int, seen: Array) -> None:
+    """Turn the frame of a living agent that sees everyone, and fill its observation."""
+    watched = nonnegative(arena.focus(i))
+    turn_to(arena, i, watched)
+    e = max(i, watched) - arena.n_pursuers
+    seen[BLOCKED] = arena.blocked[e] / HEADINGS if e >= 0 else 0.0
+    seen[ENCLOSURE] = arena.kc[e] if e >= 0 else 0.0
+    cos, sin = sense_self(arena, i, seen)
+    sense_all(arena, i, watched, cos, sin, seen)

@@ -36,11 +36,12 @@ WIDEST_SNAP = 24
 INFLUENCE = 80.0
 #: The turns from the force that a pursuer chooses among, in headings: 0°, ±25°, ±50° and ±80°.
 SWERVES = np.array([0, 5, -5, 10, -10, 16, -16])
+#: How far round its target, in radians, a pursuer's goal may lie from its present bearing.
+WIDEST_ARC = 0.3
+#: From this distance to its target, the speed law takes its weights for when far.
+FAR_OFF = 150.0
 
-
-@inlined
-def full_step(arena: Arena, agent: int) -> float:
-    return float(arena.pursuer_step if agent < arena.n_pursuers else arena.evader_step)
+Point = tuple[float, float]
 
 
 @inlined
@@ -69,8 +70,17 @@ def command(arena: Arena, team: Team, member: int, agent: int, dx: float, dy: fl
 
     `member` is the agent's row in `team`, and `agent` its index among all agents.
     """
-    frame, step = arena.frame[agent], full_step(arena, agent)
+    step = arena.full_step(agent)
     pace = nearest_pace(arena, norm(dx, dy) / step) if step > 0 else 0.0
+    write_action(arena, team, member, arena.frame[agent], (dx, dy), pace)
+
+
+@inlined
+def write_action(
+    arena: Arena, team: Team, member: int, frame: int, way: Point, pace: float
+) -> None:
+    """The action for a direction and a `nearest_pace`, given the heading of the agent's +x."""
+    dx, dy = way
     if arena.continuous:
         (ux, uy), cos, sin = unit(dx, dy), COMPASS[UX, frame], COMPASS[UY, frame]
         team.action[member, 0] = min(max(pace * (ux * cos + uy * sin), -1.0), 1.0)
@@ -93,7 +103,7 @@ def along(heading: int, length: float) -> tuple[float, float]:
 def take(arena: Arena, team: Team, agent: int, heading: int) -> None:
     """Command a full step along a heading, or `STAY`."""
     member = agent if agent < arena.n_pursuers else agent - arena.n_pursuers
-    dx, dy = along(heading, full_step(arena, agent))
+    dx, dy = along(heading, arena.full_step(agent))
     command(arena, team, member, agent, dx, dy)
 
 
@@ -102,7 +112,8 @@ def is_unobstructed(arena: Arena, position: Floats, i: int, heading: int, length
     """Whether a step meets no scenery and no other agent. A pursuer ignores its target."""
     x, y, ux, uy = position[i, 0], position[i, 1], COMPASS[UX, heading], COMPASS[UY, heading]
     n = arena.n_pursuers
-    for j in range(len(position)):
+    for k in arena.near(x, y, BODY + length, 0, len(position)):
+        j = arena.pick(k)
         dx, dy = x - position[j, 0], y - position[j, 1]
         if max(abs(dx), abs(dy)) < BODY + length and j != i and arena.alive[j]:
             ignored = i < n <= j and arena.target[i] == j - n
@@ -129,7 +140,7 @@ def snap(arena: Arena, position: Floats, i: int, wish: int, previous: int, lengt
 @kernel
 def head_for(arena: Arena, team: Team, agent: int, wish: int) -> None:
     """Command a full step along the heading that `wish` snaps to."""
-    step = full_step(arena, agent)
+    step = arena.full_step(agent)
     take(arena, team, agent, snap(arena, arena.position, agent, wish, arena.heading[agent], step))
 
 
@@ -143,12 +154,17 @@ def force(
     fx, fy = ux, uy = unit(goal_x - x, goal_y - y)
     if not repelled:
         return fx, fy
-    for o in range(arena.obstacles.shape[1] if arena.clearance[p] < INFLUENCE else 0):
-        push_x, push_y = _deflection(arena.obstacles, o, x, y, ux, uy, norm(goal_x - x, goal_y - y))
-        fx, fy = fx + push_x, fy + push_y
-    for q in range(arena.n_pursuers):
-        distance = arena.distance[p, q]
-        if q != p and distance < 2 * BODY:
+    if arena.clearance[p] < INFLUENCE:
+        way = norm(goal_x - x, goal_y - y)
+        for strip in arena.strips(y, INFLUENCE):
+            start, stop = arena.stretch(strip, x, INFLUENCE)
+            for o in range(start, stop):
+                push_x, push_y = _deflection(arena.obstacles, o, x, y, ux, uy, way)
+                fx, fy = fx + push_x, fy + push_y
+    for k in arena.near(x, y, 2 * BODY, 0, arena.n_pursuers):
+        q = arena.pick(k)
+        distance = arena.apart(p, q)
+        if q != p and distance < 2 * BODY and arena.sees(p, q):
             push = 0.5 * (2 - distance / BODY) ** 2 / distance
             fx, fy = fx + push * (x - position[q, 0]), fy + push * (y - position[q, 1])
     return fx, fy
@@ -170,6 +186,29 @@ def _deflection(
     nx, ny = unit(out_x, out_y)
     around = math.copysign(2 * w, ux * dy - uy * dx)
     return w * w * nx + around * ny, w * w * ny - around * nx
+
+
+@kernel
+def speed_law(arena: Arena, p: int) -> float:
+    """α|F| + βd, the multiple of its first speed that a pursuer may go at. It is 1 at the least."""
+    i = arena.watched(p)
+    if i == p:
+        return 1.0
+    distance = arena.apart(p, i)
+    fx, fy = force(arena, p, arena.position[i, 0], arena.position[i, 1], True)
+    weights = arena.speed_weights[int(distance >= FAR_OFF)]
+    return float(max(weights[0] * norm(fx, fy) + weights[1] * distance, 1.0))
+
+
+@inlined
+def edge_round(own: Point, wanted: Point, distance: float) -> Point:
+    """From an evader, a point inside a pursuer's own, and some way round to a wanted bearing."""
+    (bx, by), (nx, ny) = own, wanted
+    if bx * nx + by * ny < math.cos(WIDEST_ARC):
+        cos, sin = math.cos(WIDEST_ARC), math.copysign(math.sin(WIDEST_ARC), bx * ny - by * nx)
+        nx, ny = bx * cos - by * sin, bx * sin + by * cos
+    offset = max(BODY, 0.8 * distance)
+    return offset * nx, offset * ny
 
 
 @kernel

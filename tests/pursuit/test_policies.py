@@ -8,11 +8,14 @@ from numpy.testing import assert_allclose, assert_equal
 
 import gtrl_agents
 import gtrl_envs
+from gtrl_agents.learners.pursuit.som_q import Roles
 from gtrl_agents.learners.pursuit.step_t import likeliest
 from gtrl_envs.core.game import bounds
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.simulation import Simulation
 from gtrl_envs.pursuit.codecs import SITUATIONS, situation
+from gtrl_envs.pursuit.config import PursuitConfig
+from gtrl_envs.pursuit.game import Pursuit
 
 MAZE = """
 #########################
@@ -62,7 +65,7 @@ def tuned():
     return trained("game_q_tuned")
 
 
-@pytest.mark.parametrize("name", ["game_q", "game", "shared_q"])
+@pytest.mark.parametrize("name", ["game_q", "game", "shared_q", "route_q", "som_q"])
 def test_the_papers_methods_capture_gap(name):
     assert gtrl_agents.evaluate(trained(name), "pursuit", 500, 11)["captured"].mean() >= 0.98
 
@@ -194,6 +197,35 @@ def test_shared_q_is_paid_for_tightening_its_grip():
     assert agent.tables["q"].sum() == pytest.approx(0.03 * (10 * gain - 0.01))
 
 
+def test_route_q_records_each_leg_of_the_evaders_route():
+    game = gtrl_envs.make_game("pursuit", obstacles=0, frame="world", n_pursuers=1)
+    agent, east = gtrl_agents.make("route_q", game), lambda obs: np.full(obs.shape[:2], 73)
+    options = {"positions": [(20, 20), (430, 610)]}
+    gtrl_agents.train(agent, game, 14, opponent=east, options=options)
+    q = agent.tables["q"][0].reshape(12, 12, 8, 8)  # two legs, from x = 430 and from x = 472
+    assert q[7, 10, 0, 0] >= 0.1
+    assert_equal(q[..., 1:], 0)
+    assert 0.19 <= q[7, 10].sum() == q.sum() <= 0.205
+
+
+def test_som_q_gives_a_role_to_the_pursuer_with_the_better_record():
+    batch = gtrl_envs.make_batch("pursuit", n_pursuers=2, obstacles=0)
+    batch.reset(seed=0, options={"positions": [(500, 350), (500, 380), (360, 360)]})
+    world = batch.simulation.world
+    roles = Roles(world.seat("pursuer", np.arange(2)))
+    roles.credit[:] = 0.5
+    Roles.cast(roles, world, 0)
+    assert np.sign(roles.neurons.direction[0, :, 1]).tolist() == [-1, 1]  # each keeps its side
+    # Against a wall the open headings lie to one side, and both are nearest the same role.
+    batch.reset(seed=0, options={"positions": [(40, 500), (70, 500), (10, 360)]})
+    taken = []
+    for credit in ((0.9, 0.1), (0.1, 0.9)):
+        roles.credit[:] = credit
+        Roles.cast(roles, world, 0)
+        taken.append(roles.neurons.direction[0].copy())
+    assert_equal(taken[0], taken[1][::-1])
+
+
 def test_the_evader_learns_to_last_longer():
     agent = gtrl_agents.make("q_learning", "pursuit", control="evader")
     before = gtrl_agents.evaluate(agent, "pursuit", 200, opponent="mixed")["steps"]
@@ -223,6 +255,7 @@ def test_a_captured_evader_learns_no_more():
             "dt": st.floats(0.05, 1),
             "escape_length": st.just(100),
             "obstacles": st.integers(0, 10) | st.just([("rect", 100, 0, 110, 300)]),
+            "top_speed": st.sampled_from([None, 5]),
             "frame": st.sampled_from(["target", "world"]),
             "continuous_actions": st.booleans(),
             "speed_levels": st.integers(1, 4),
@@ -232,14 +265,16 @@ def test_a_captured_evader_learns_no_more():
 )
 def test_policies_act_within_their_spaces_in_every_accepted_setting(parameters):
     try:
-        game = gtrl_envs.make_game("pursuit", **parameters)
+        game = Pursuit(PursuitConfig(**parameters))  # which lets idle parameters pass
     except ValueError as error:
         assume("too crowded" not in str(error))
         raise
-    pairs = [(name, "pursuer", "gap") for name in ("game_q_tuned", "shared_q", "som", "random")]
+    names = "game_q_tuned", "shared_q", "route_q", "som_q", "som", "random"
+    pairs = [(name, "pursuer", "gap") for name in names]
     for name, role, opponent in [
         *pairs,
         ("greedy", "pursuer", "flee"),
+        ("searcher", "pursuer", "resist"),
         ("q_learning", "evader", "mixed"),
     ]:
         agent = gtrl_agents.make(name, game, control=role)

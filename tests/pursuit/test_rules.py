@@ -8,7 +8,10 @@ from support import check_episode
 
 import gtrl_envs
 from gtrl_envs.pursuit import geometry, scenery
+from gtrl_envs.pursuit.config import PursuitConfig
+from gtrl_envs.pursuit.game import Pursuit
 from gtrl_envs.pursuit.terrain import clearances
+from gtrl_envs.views.parallel import ParallelEnv
 
 CENTRE = (360, 360)
 FAR = (700, 700)
@@ -130,6 +133,41 @@ def test_a_captured_evader_leaves_and_its_team_moves_on():
     assert_allclose(arena(env).velocity[0], (-8, 0))
 
 
+def test_the_reward_matches_the_infos_when_teams_change():
+    env, *_ = place([*ring(3, 23), (100, 100)], [CENTRE, FAR])
+    _, rewards, _, _, infos = step(env)
+    for agent, info in infos.items():
+        slack = 0.01 * (1 - 0.4 * info["kd"] - 0.59 * info["kc"] - 0.01 * info["kv"])
+        expected = info["captured"] - slack
+        assert rewards[agent] == pytest.approx(expected if "pursuer" in agent else -expected)
+
+
+@pytest.mark.parametrize(
+    ("x", "moves", "captured"),
+    [
+        (332, [(1, 0)], True),
+        (331.9, [(1, 0)], False),
+        (339, [(1, 0), (1, 0)], True),  # they touch halfway, and the evader runs on
+        (337, [(1, 0), (1, 0)], False),
+        (335, [(0, 0), (-1, 0)], True),
+    ],
+)
+def test_a_touch_at_any_time_in_the_step_captures(x, moves, captured):
+    env, *_ = place([(x, 360)], capture="touch")
+    assert step(env, *moves)[2]["evader_0"] == captured
+
+
+def test_enclosing_is_not_touching():
+    assert not step(place(ring(3, 23), capture="touch")[0])[2]["evader_0"]
+
+
+def test_speed_starts_at_two_and_then_follows_force_and_distance():
+    env, *_ = place([(252, 360), (360, 152), (360, 700)], [(360, 360)], top_speed=4)
+    for lengths in ([8, 8, 8], [8 * (1 + 0.002 * 100), 8 * (0.5 + 0.005 * 200), 16]):
+        step(env, (1, 0), (0, 1), (0, -1))
+        assert_allclose(np.linalg.norm(arena(env).velocity[:3], axis=1), lengths)
+
+
 def test_observations_and_actions_turn_with_the_target():
     env, seen, _ = place([(360, 260)], frame="target", continuous_actions=False)
     own = [-100 / 360 / 2**0.5, 0, 0, 0, 0, 0.5]
@@ -235,6 +273,8 @@ def test_starts_keep_their_distances():
     ("parameters", "message"),
     [
         ({"arena_size": 400}, "too crowded.*obstacles"),
+        ({"top_speed": 1}, "top_speed must be at least pursuer_speed"),
+        ({"vary": {"evader_speed": (1, 5)}, "dt": 1}, "the longest step, 100"),
         ({"dt": 1, "pursuer_speed": 3}, "escape_length must be at least"),
         ({"weights": (1, 1, 1)}, "weights must be three numbers"),
         ({"energy": [1, 2]}, "energy.*shape"),
@@ -259,8 +299,13 @@ def test_bad_positions_leave_the_episode_alone(bad):
     st.fixed_dictionaries(
         {
             "arena_size": st.sampled_from([400, 720, 4000]) | st.floats(400, 4000),
-            "n_pursuers": st.integers(1, 64),
-            "n_evaders": st.integers(1, 16),
+            "n_pursuers": st.integers(1, 80),
+            "n_evaders": st.integers(1, 20),
+            "n_nearest": st.integers(0, 64) | st.none(),
+            "occlusion": st.booleans(),
+            "capture": st.sampled_from(["enclosure", "touch"]),
+            "top_speed": st.sampled_from([None, 5]),
+            "vary": st.sampled_from([None, {"evader_speed": (0, 5), "sensor_range": (1, 900)}]),
             "pursuer_speed": st.floats(0.5, 5),
             "evader_speed": st.floats(0, 5),
             "dt": st.floats(0.05, 1),
@@ -280,8 +325,10 @@ def test_bad_positions_leave_the_episode_alone(bad):
 )
 def test_every_accepted_setting_works(parameters):
     try:
-        env = pettingzoo.make("parallel", "gtrl/Pursuit-v0", **parameters)
+        game = Pursuit(PursuitConfig(**parameters))  # which lets idle parameters pass
     except ValueError as error:
-        assume(not any(cause in str(error) for cause in ("too crowded", "longest step")))
+        assume(
+            not any(cause in str(error) for cause in ("too crowded", "longest step", "n_nearest"))
+        )
         raise
-    check_episode(env, 0, 6)
+    check_episode(ParallelEnv(game), 0, 6)

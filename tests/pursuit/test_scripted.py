@@ -123,6 +123,12 @@ def test_mixed_is_greedy_in_some_episodes_and_som_in_the_rest():
     assert 15 < np.sum(mixed == som) < 45
 
 
+def test_resist_breaks_out_through_the_open_side_of_a_ring():
+    batch, world = place([(400, 360), (360, 400), (360, 320)], opponent="resist")
+    batch.step({"pursuer": np.zeros((1, 3), int)})
+    assert_allclose(world.velocity[0, 3], (-6, 0))
+
+
 def test_an_evaders_situation():
     # Nearest: 50 away to the left. Next: behind. A wall is ahead, but over 60 off the diagonals.
     world = place([(600, 360), (660, 410), (100, 100)], [(660, 360)])[1]

@@ -52,13 +52,13 @@ class Squad(Struct):
             dx = dy = 0.0
             if move != STANDING:
                 turn, share = (0, 0.5) if move == HALF_SPEED else (SWERVES[move], pace)
-                length = nearest_pace(arena, share) * arena.pursuer_step
+                length = nearest_pace(arena, share) * arena.full_step(p)
                 heading = (wish + turn) % HEADINGS
                 dx, dy = along(
                     snap(arena, arena.position, p, heading, arena.heading[p], length), length
                 )
             self.moves[player, move, 0], self.moves[player, move, 1] = dx, dy
-            self.kv[player, move] = closing(dx, dy, -ux, -uy, arena.pursuer_step)
+            self.kv[player, move] = closing(dx, dy, -ux, -uy, arena.top_step())
 
     @kernel
     def fill(self, arena: Arena, x: float, y: float, weights: Floats, payoff: Floats) -> None:

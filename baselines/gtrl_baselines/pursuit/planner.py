@@ -14,11 +14,11 @@ from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import choice, custom, flag, real
 from gtrl_envs.core.game import Seat
 from gtrl_envs.core.player import Player
-from gtrl_envs.pursuit.arena import Arena
+from gtrl_envs.pursuit.arena import IDLE, Arena
 from gtrl_envs.pursuit.codecs import TURNS, turned
 from gtrl_envs.pursuit.config import read_weights
 from gtrl_envs.pursuit.geometry import norm
-from gtrl_envs.pursuit.manager import IDLE, TEAM
+from gtrl_envs.pursuit.manager import TEAM
 from gtrl_envs.pursuit.pursuers import FieldParams, Neurons
 from gtrl_envs.pursuit.steering import STAY, command, force, navigate, place_of, take
 
@@ -28,6 +28,9 @@ _WEIGHTS = "three numbers from 0 that sum to 1"
 
 
 class PlannerParams(FieldParams):
+    #: The parameters that serve only to solve the game.
+    for_nash: ClassVar[tuple[str, ...]] = ("elimination", "selection")
+
     weights: tuple[float, ...] | None = custom(
         None, _WEIGHTS, read_weights, "λd, λc and λv of the matrix, if not the game's.", "paper"
     )
@@ -44,6 +47,10 @@ class PlannerParams(FieldParams):
         "manager", SELECTIONS, "How the players agree on a row against that mix.", "paper"
     )
     routes: bool = flag(False, "Go round a fixed map's walls by a shortest path.", "added")
+
+    def unused(self) -> Mapping[str, str]:
+        reasons = {} if self.far_weights else {"far_distance": "unless far_weights is set"}
+        return reasons | dict.fromkeys(() if self.nash else self.for_nash, "unless nash is true")
 
 
 P = TypeVar("P", bound=PlannerParams, default=PlannerParams)
@@ -107,7 +114,7 @@ class Planner(Player[Arena, P]):
     @kernel
     def line_up(self, arena: Arena, e: int) -> bool:
         """Pick the nearest three of a team as its players. False if it has none."""
-        squad, distance = self.squad, arena.distance[arena.n_pursuers + e]
+        squad, i = self.squad, arena.n_pursuers + e
         squad.n_players = squad.team_size = 0
         for p in range(arena.n_pursuers):
             squad.bystander[p] = arena.target[p] == e and not self.walled_off[p]
@@ -115,8 +122,8 @@ class Planner(Player[Arena, P]):
         while squad.n_players < min(squad.team_size, TEAM):
             nearest, least = 0, math.inf
             for p in range(arena.n_pursuers):
-                if squad.bystander[p] and distance[p] < least:
-                    nearest, least = p, distance[p]
+                if squad.bystander[p] and arena.apart(i, p) < least:
+                    nearest, least = p, arena.apart(i, p)
             squad.pursuers[squad.n_players], squad.bystander[nearest] = nearest, False
             squad.n_players += 1
         return bool(squad.n_players > 0)
@@ -137,7 +144,7 @@ class Planner(Player[Arena, P]):
         for player in range(squad.n_players):
             p = squad.pursuers[player]
             fx, fy = force(arena, p, self.goals[player, 0], self.goals[player, 1], self.repelled)
-            pace = 0.8 * norm(fx, fy) + 0.01 * arena.distance[i, p] if self.speed_law else 1.0
+            pace = 0.8 * norm(fx, fy) + 0.01 * arena.apart(i, p) if self.speed_law else 1.0
             squad.offer(arena, player, fx, fy, pace)
         matrix.pose(squad.n_players, n_columns)
         weights = self.far_weights if self.is_far(arena, i) else self.weights
@@ -167,7 +174,7 @@ class Planner(Player[Arena, P]):
     def is_far(self, arena: Arena, i: int) -> bool:
         total, n = 0.0, self.squad.n_players
         for p in self.squad.pursuers[:n]:
-            total += arena.distance[i, p]
+            total += arena.apart(i, p)
         return bool(total >= n * self.far_distance)
 
     @inlined

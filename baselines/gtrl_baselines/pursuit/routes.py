@@ -39,7 +39,7 @@ def _nearest_open_cells(config: PursuitConfig) -> Array:
     terrain = survey_terrain(config.obstacles, config.arena_size)
     side = round(config.arena_size / terrain.cell_size)
     shut = np.ones((side, side), bool)
-    shut[tuple(np.rint(terrain.home_cells / terrain.cell_size).astype(int).T)] = False
+    shut[tuple(np.rint(terrain.open_cells / terrain.cell_size).astype(int).T)] = False
     x, y = ndimage.distance_transform_edt(shut, return_distances=False, return_indices=True)
     return np.ravel(x * side + y).astype(np.int32)
 

@@ -19,6 +19,8 @@ MODEL, VELOCITY, NONE = range(3)
 
 
 class GameQParams(PlannerParams):
+    for_nash: ClassVar[tuple[str, ...]] = (*PlannerParams.for_nash, "epsilon")
+
     horizon: int = whole(8, 1, 100, "T, the steps that are averaged and foreseen.", "reconstructed")
     epsilon: float = real(
         0.1, "[0, 1]", "ε, the modelled evader's chance of a uniform turn.", "reconstructed"
@@ -31,6 +33,10 @@ class GameQParams(PlannerParams):
         10, 0, 10**9, "A situation seen less often keeps all its turns.", "reconstructed"
     )
     prediction: str = choice("model", PREDICTIONS, "How the evader's path is foreseen.", "paper")
+
+    def unused(self) -> Mapping[str, str]:
+        whole_game = {"min_visits": f"with n_columns={TURNS}"} if self.n_columns == TURNS else {}
+        return {**super().unused(), **whole_game}
 
 
 class GameQ(Planner[GameQParams]):
@@ -47,6 +53,7 @@ class GameQ(Planner[GameQParams]):
 
     def setup(self, seat: Seat[Arena], params: GameQParams) -> None:
         super().setup(seat, params)
+        self.reads_reward = False
         self.horizon, self.epsilon = params.horizon, params.epsilon
         self.by_visits = params.ranking == "visits"
         self.n_columns, self.min_visits = params.n_columns, params.min_visits
@@ -102,8 +109,8 @@ class GameQ(Planner[GameQParams]):
             foreseen[j, 0], foreseen[j, 1] = place_of(arena.position, j)
         heading, t = arena.heading[i], 0
         for player in range(squad.n_players):  # nearest first
-            gap = max(arena.distance[i, squad.pursuers[player]] - BODY, 0.0)
-            arrival = min(self.horizon, int(gap / arena.pursuer_step) + 1)
+            gap = max(arena.apart(i, squad.pursuers[player]) - BODY, 0.0)
+            arrival = min(self.horizon, int(gap / arena.full_step(squad.pursuers[player])) + 1)
             while t < arrival and self.prediction != NONE:
                 heading, t = self.roll_forward(arena, e, heading), t + 1
             self.aim(player, place_of(foreseen, i))
@@ -117,10 +124,11 @@ class GameQ(Planner[GameQParams]):
             turn = likeliest(self.memory, situation(arena, foreseen, i, heading), self.by_visits, 0)
             heading, x, y = turned(arena, foreseen, i, heading, turn)
         foreseen[i, 0], foreseen[i, 1] = x, y
-        for p in range(arena.n_pursuers):
+        for k in arena.members(e):
+            p = arena.pick(k)
             if arena.target[p] == e:
                 dx, dy = x - foreseen[p, 0], y - foreseen[p, 1]
-                (ux, uy), step = unit(dx, dy), min(arena.pursuer_step, norm(dx, dy) - BODY)
+                (ux, uy), step = unit(dx, dy), min(arena.full_step(p), norm(dx, dy) - BODY)
                 foreseen[p, 0] += ux * max(step, 0.0)
                 foreseen[p, 1] += uy * max(step, 0.0)
         return heading

@@ -8,8 +8,7 @@ from gtrl_envs.core.codec import Codec
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.game import Seat
 from gtrl_envs.pursuit.arena import Arena
-from gtrl_envs.pursuit.codecs import Situations, Stations, swerve
-from gtrl_envs.pursuit.senses import focus
+from gtrl_envs.pursuit.codecs import Situations, Stations
 
 
 @inlined
@@ -27,19 +26,35 @@ class Tightening(Stations):
 
     @kernel
     def decode(self, world: Arena, i: int, action: int) -> None:
-        self.quarry[i] = focus(world, i) - world.n_pursuers
-        self.before[i] = grip(world, self.quarry[i])
-        swerve(world, self.team, i, action)
+        self.take_hold(world, i)
+        self.veer(world, i, action)
+
+    @inlined
+    def take_hold(self, arena: Arena, p: int) -> None:
+        self.quarry[p] = arena.focus(p) - arena.n_pursuers
+        self.before[p] = grip(arena, self.quarry[p])
 
     @kernel
     def reward(self, world: Arena, i: int) -> float:
-        e = self.quarry[i]
-        outcome = -0.01 if world.alive[world.n_pursuers + e] else 1.0
-        return float(10 * (grip(world, e) - self.before[i]) + outcome)
+        return self.gain(world, i)
+
+    @inlined
+    def gain(self, arena: Arena, p: int) -> float:
+        e = self.quarry[p]
+        outcome = -0.01 if arena.alive[arena.n_pursuers + e] else 1.0
+        return float(10 * (grip(arena, e) - self.before[p]) + outcome)
 
 
-class SharedQ(QLearning[Arena]):
-    """All pursuers learn one table over their places in the ring (the paper's reference 9)."""
+class OwnReward(QLearning[Arena]):
+    """Q-learning from the reward that its codec works out."""
+
+    def setup(self, seat: Seat[Arena], params: TabularParams) -> None:
+        super().setup(seat, params)
+        self.reads_reward = False
+
+
+class SharedQ(OwnReward):
+    """All pursuers learn one table over their places in the ring."""
 
     defaults: ClassVar[Mapping[str, object]] = {"alpha": 0.03, "shared_table": True}
     budget: ClassVar[Mapping[str, int]] = {"episodes": 3000}
@@ -67,7 +82,7 @@ class Freedom(Situations):
         return float(0.1 * (1 - world.payoff[i]) - captured) if self.at_large[i] else 0.0
 
 
-class LearningEvader(QLearning[Arena]):
+class LearningEvader(OwnReward):
     """Q-learning over the evader's situations, by default against `greedy` and `som`."""
 
     defaults: ClassVar[Mapping[str, object]] = {
