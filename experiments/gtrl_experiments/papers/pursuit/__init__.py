@@ -1,7 +1,7 @@
 """Reproduces Zheng, Fan, Han and Tao's experiments on collaborative pursuit."""
 
 from gtrl_experiments.papers.pursuit.charts import charts, policy_table
-from gtrl_experiments.papers.pursuit.claims import claims
+from gtrl_experiments.papers.pursuit.claims import READINGS, ablations, claims, summary
 from gtrl_experiments.papers.pursuit.sweeps import sweeps
 from gtrl_experiments.study import Study
 
@@ -14,6 +14,9 @@ STUDY = Study(
     ),
     sweeps=sweeps,
     claims=claims,
+    summary=summary,
+    readings=READINGS,
+    ablations=ablations,
     figures=charts,
     policy_table=policy_table,
 )

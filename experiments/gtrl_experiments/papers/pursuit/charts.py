@@ -12,10 +12,11 @@ from gtrl_experiments.papers.pursuit.measures import (
     ABLATIONS,
     ON_ENCLOSURE,
     ON_SPEED,
+    TOGETHER,
     weights_label,
     weights_of,
 )
-from gtrl_experiments.papers.pursuit.sweeps import EVADERS, GAP, METHOD, RIVALS
+from gtrl_experiments.papers.pursuit.sweeps import GAP, LEARNER, METHOD, METHODS, SETTINGS
 from gtrl_experiments.results import Results
 from gtrl_experiments.study import Chart, Data, markdown_table, show
 
@@ -25,7 +26,8 @@ STEPS = "Steps to capture"
 
 def charts(data: Data) -> dict[str, Chart]:
     return {
-        "capture_times": _capture_times(data["policies"]),
+        "capture_times": _capture_times(data["methods"]),
+        "together": _together(data["methods"]),
         "captures": _captures(data["trails"]),
         "trails": _trails(data["trails"]),
         "weights": _weights(data["variations"]),
@@ -36,18 +38,31 @@ def charts(data: Data) -> dict[str, Chart]:
 
 def _capture_times(runs: Results) -> Chart:
     figure, axes = figures.panels(2, 2, sharex=True, sharey=True)
-    times = np.arange(0, DEFAULT.max_cycles + 1, 4)
-    for panel, evader in zip(axes, EVADERS, strict=True):
-        for series, policy in enumerate((METHOD, *RIVALS, "greedy")):
-            own = runs.where(label=evader, policy=policy)
+    times = np.arange(0, DEFAULT.max_cycles // 2 + 1, 2)
+    for panel, setting in zip(axes, SETTINGS, strict=True):
+        for series, policy in enumerate(METHODS):
+            own = runs.where(label=setting, policy=policy)
             steps = np.where(own.episodes("captured"), own.episodes("steps"), np.inf)
             figures.band(panel, times, (steps[..., None] <= times).mean(axis=1), policy, series)
-        title = AGAINST[evader].replace("`", "").capitalize()
+        title = AGAINST[setting].replace("`", "").capitalize()
         panel.set(title=title, xlabel="Step", ylabel="Share captured", xlim=(0, times[-1]))
         panel.set_ylim(0, 1.02)
         panel.label_outer()
-    figures.legend(figure, 5)
+    figures.legend(figure, 4)
     return Chart(figure, "Table 1, as distributions: the share of pursuits over by each step.")
+
+
+def _together(runs: Results) -> Chart:
+    figure, (panel,) = figures.panels(figsize=(6.0, 3.4))
+    block = runs.episodes("steps", policy=METHOD, label=LEARNER).shape[1]
+    for series, policy in enumerate(METHODS):
+        curves = runs.curve("together", policy=policy, label=LEARNER)[1]
+        figures.band(panel, block * np.arange(1, TOGETHER + 1), curves, policy, series)
+    panel.set(xlabel="Episodes in which both sides learn", ylabel=STEPS, ylim=(0, None))
+    figures.legend(figure, 4)
+    return Chart(
+        figure, "§0: both sides go on learning and exploring. `game` has nothing to learn."
+    )
 
 
 def _draw_episode(panel: Axes, run: Results, kind: str, title: str) -> None:
@@ -86,7 +101,7 @@ def _captures(runs: Results) -> Chart:
 
 def _trails(runs: Results) -> Chart:
     figure, axes = figures.panels(2, 2, figsize=(7.0, 7.5))
-    for panel, letter, policy in zip(axes, "abcd", runs.levels("policy"), strict=True):
+    for panel, letter, policy in zip(axes, "abcd", (*METHODS[1:], METHOD), strict=True):
         _draw_episode(panel, runs.where(policy=policy), "first", f"({letter}) {policy}")
     figures.legend(figure)
     return Chart(figure, "Fig. 5: the four methods in the first episode of the first seed.")
@@ -108,40 +123,42 @@ def _weights(varied: Results) -> Chart:
 
 def _obstacles(runs: Results) -> Chart:
     figure, axes = figures.panels(2)
-    strong = [policy for policy in runs.levels("policy") if policy != "greedy"]
-    for series, policy in enumerate(runs.levels("policy")):
-        panel, metric = (axes[0], "steps") if policy in strong else (axes[1], "captured")
-        figures.trend(panel, runs.where(policy=policy), metric, "obstacles", policy, series)
-    for panel, name in zip(axes, (STEPS, "Share captured"), strict=True):
+    names = {"by scenery": "Share of captures that need scenery", "steps": STEPS}
+    for panel, (metric, name) in zip(axes, names.items(), strict=True):
+        figures.trend(panel, runs, metric, "obstacles", METHOD, 0)
         panel.set(xlabel="Obstacles", ylabel=name, xticks=runs.levels("obstacles"), ylim=(0, None))
-    figures.legend(figure)
-    return Chart(figure, "§2.2: what obstacles do for strong pursuers, and for weak ones.")
+    return Chart(figure, f"§2.2: what obstacles do for `{METHOD}`. Walls count as scenery.")
 
 
 def _ablations(varied: Results) -> Chart:
     figure, (panel,) = figures.panels(figsize=(6.0, 3.6))
-    delays = {label: delay(varied, label) for label in ABLATIONS}
+    delays = {label: delay(varied, label) for label in ABLATIONS if "λ" not in label}
     figures.bars(panel, delays, f"Steps added to {METHOD}'s {varied.values('steps').mean():.0f}")
     panel.axvline(0, color="black", linewidth=0.8)
     return Chart(
         figure,
-        f"§2.5: `{METHOD}` with one step changed, against `gap`. Each seed's variations share the "
-        "tables that the whole method learned, and play the same episodes.",
+        f"§2.5: `{METHOD}` with one step changed. Each seed's variations share the tables that the "
+        "whole method learned, and play the same episodes.",
     )
 
 
 def policy_table(data: Data) -> str:
-    runs = data["policies"]
-
-    def cell(policy: str, evader: str) -> str:
-        own = runs.where(policy=policy, label=evader)
+    def cell(runs: Results, **match: str) -> str:
+        own = runs.where(**match)
         return f"{show(own.values('steps'))} ({own.values('captured').mean():.1%})"
 
-    rows = [[f"`{p}`", *(cell(p, evader) for evader in EVADERS)] for p in runs.levels("policy")]
-    n_seeds, n_episodes = runs.episodes("steps", policy=METHOD, label=GAP).shape
-    return (
-        f"Mean steps with 95% intervals, and the share captured, over {n_seeds} seeds of "
-        f"{n_episodes} episodes. A failure counts as {DEFAULT.max_cycles} steps. Learners train "
-        "for their own budget against the evader that they then meet; all seeds meet one trained "
-        "learning evader.\n\n"
-    ) + markdown_table(["Pursuers", *(AGAINST[evader] for evader in EVADERS)], rows)
+    defaults, methods = data["defaults"], data["methods"]
+    usual = [[f"`{p}`", cell(defaults, policy=p)] for p in defaults.levels("policy")]
+    paper = [[f"`{p}`", *(cell(methods, policy=p, label=s) for s in SETTINGS)] for p in METHODS]
+    n_seeds, n_episodes = defaults.episodes("steps", policy=METHOD).shape
+    return "\n\n".join(
+        [
+            f"Mean steps with 95% intervals, and the share captured, over {n_seeds} seeds of "
+            f"{n_episodes} episodes. A failure counts as {DEFAULT.max_cycles} steps. Learners "
+            "train for their own budget against the evader that they then meet.",
+            markdown_table(["Pursuers", f"The default game, {AGAINST[GAP]}"], usual),
+            'Under `preset="paper"`. The last column has no `top_speed`, and a learning evader. '
+            "All seeds of a column meet one trained evader.",
+            markdown_table(["Pursuers", *AGAINST.values()], paper),
+        ]
+    )

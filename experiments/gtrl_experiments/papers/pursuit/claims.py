@@ -1,65 +1,138 @@
-"""The paper's claims, each with its test. A failed pursuit counts as all of its 400 steps."""
+"""The paper's claims, and our ablations. A failed pursuit counts as all of its 400 steps."""
 
 from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.pursuit.config import PursuitConfig
 from gtrl_experiments.papers.pursuit.measures import weights_label
 from gtrl_experiments.papers.pursuit.sweeps import (
-    EVADERS,
-    FLEE,
+    CONSTANT,
     GAP,
-    HARD,
     LEARNER,
     METHOD,
-    NAVIGATORS,
+    METHODS,
+    RESIST,
     RIVALS,
+    SETTINGS,
 )
 from gtrl_experiments.results import Results
-from gtrl_experiments.study import Claim, Data, exceeds, show
+from gtrl_experiments.study import Claim, Data, Reading, exceeds, show
 
 AGAINST = {
-    GAP: "against `gap`",
     LEARNER: "against the learning evader",
-    FLEE: "against `flee`",
-    HARD: "against a faster `gap`",
+    RESIST: "against `resist`",
+    GAP: "against `gap`",
+    CONSTANT: "at a constant speed",
 }
+#: A value for each seed, from a method's name.
+Measure = Callable[[str], Floats]
+
+READINGS = (
+    Reading("Three pursuers chase one slower evader, and everyone sees all", "from the text"),
+    Reading("An agent stays, or takes a full step along one of 72 headings", "from the text"),
+    Reading(
+        "Speed starts at 2, then follows force and distance, for every method", "from the text"
+    ),
+    Reading("Speed is 2(α|F| + βd), from 2 to 4, with our α and β near and far", "our own choice"),
+    Reading("A step is 20·V in an arena of 720, in one unit", "inferred from the paper's numbers"),
+    Reading("Steps are a fifth of that, the evader's V is 1.5, with 8 obstacles", "our own choice"),
+    Reading("The evader learns", "from the text"),
+    Reading("It does so by Q-learning, first against `greedy` and `som`", "our own choice"),
+    Reading("The formulas and weights of Kd, Kc and Kv", "our own choice"),
+    Reading("`game`, `route_q` and `som_q` follow its summaries of its rivals", "from the text"),
+    Reading("Their tables, their memberships, and how `route_q` closes a ring", "our own choice"),
+)
 
 
 def claims(data: Data) -> list[Claim]:
-    policies, varied = data["policies"], data["variations"]
+    methods, varied = data["methods"], data["variations"]
     return [
-        _least(
-            "Table 1, Fig. 5",
-            "Its method captures sooner than the three others",
-            "Mean steps",
-            lambda policy, evader: policies.values("steps", policy=policy, label=evader),
+        _sooner(methods),
+        _leads(
+            "§0, §4",
+            "It is the quickest when both sides go on learning",
+            "Steps after learning together",
+            _of(methods, "steps together"),
         ),
-        _least(
-            "Table 1",
-            "Its capture time is the most stable",
-            "Standard deviation of steps",
-            lambda policy, evader: spread(policies.where(policy=policy, label=evader)),
+        _stable(methods),
+        _leads(
+            "Fig. 5",
+            "It is the most efficient in a pursuit's second half",
+            "Steps from a mean distance of 150",
+            _of(methods, "closing steps"),
+        ),
+        Claim(
+            source="Table 1",
+            says="The methods take the times listed",
+            measured="Our copy has lost the table",
+            test="None is possible",
+            holds=None,
         ),
         _weights(varied),
-        _far_weights(varied),
-        _obstacles(data["obstacles"]),
-        _prediction(varied),
-        _narrowing(varied),
-        _field(varied, data["field"]),
-        _step_helps(varied, "§2.5.4", "Setting speed by force and distance helps", "No speed law"),
-        _step_helps(varied, "§2.5.5", "Solving for the Nash equilibrium helps", "No Nash solution"),
-        _step_helps(
-            varied, "§2.5.6", "Selecting an equilibrium by fictitious play helps", "No selection"
+        Claim(
+            source="§3",
+            says="Speed's weight matters most while the pursuers are far",
+            measured=_delays(varied, "More λv while far"),
+            test="Raising λv to 0.1 beyond a mean distance of 150 saves steps",
+            holds=exceeds(-delay(varied, "More λv while far")),
         ),
-        _auction(varied),
+        _helps(varied, "§3", "Enclosure's weight matters once they are near", "No λc while near"),
+        _scenery(data["obstacles"]),
     ]
 
 
-def spread(runs: Results) -> Floats:
-    """Each seed's standard deviation of steps."""
-    deviations: Floats = runs.episodes("steps").std(axis=1, ddof=1)
-    return deviations
+def ablations(data: Data) -> list[Claim]:
+    varied = data["variations"]
+    return [
+        _speed_law(data["methods"]),
+        _helps(
+            varied,
+            "§2.5.2",
+            "Foreseeing the evader's path helps",
+            "No prediction",
+            "Constant-velocity prediction",
+        ),
+        _helps(
+            varied,
+            "§2.5.2",
+            "Keeping only the turns that Q favours helps",
+            "No narrowing",
+            "Counts in place of Q",
+        ),
+        _helps(varied, "§2.5.3", "Steering by the potential field helps", "No potential field"),
+        _helps(varied, "§2.5.5", "Solving for the Nash equilibrium helps", "No Nash solution"),
+        _helps(varied, "§2.5.6", "Selecting among equilibria helps", "No selection"),
+        _auction(varied),
+        _shorter(data["obstacles"]),
+    ]
+
+
+def summary(data: Data) -> str:
+    methods = data["methods"]
+
+    def standing(measure: Measure) -> str:
+        best = min(RIVALS, key=lambda rival: measure(rival).mean())
+        own, other = measure(METHOD), measure(best)
+        how = (
+            "fewer than"
+            if exceeds(other, own)
+            else "more than"
+            if exceeds(own, other)
+            else "level with"
+        )
+        return f"{own.mean():.0f} steps, {how} the best rival's {other.mean():.0f} (`{best}`)"
+
+    shares = ", ".join(f"{share.mean():.0%}" for share in _shares(data["obstacles"]))
+    counts = ", ".join(map(str, data["obstacles"].levels("obstacles")))
+    return (
+        f"Against an evader that has learned, the paper's method takes "
+        f"{standing(_of(methods, 'steps'))}. Once both sides have gone on learning it takes "
+        f"{standing(_of(methods, 'steps together'))}. With {counts} obstacles, {shares} of its "
+        "captures need a wall or an obstacle."
+    )
 
 
 def delay(varied: Results, label: str) -> Floats:
@@ -67,26 +140,46 @@ def delay(varied: Results, label: str) -> Floats:
     return varied.values(f"steps: {label}") - varied.values("steps")
 
 
-def _delays(varied: Results, *labels: str) -> str:
-    shown = (f"{label}: {show(delay(varied, label), 1, signed=True)} steps" for label in labels)
-    return ". ".join(shown)
+def _of(methods: Results, metric: str, setting: str = LEARNER) -> Measure:
+    return lambda policy: methods.values(metric, policy=policy, label=setting)
 
 
-def _least(source: str, says: str, what: str, measure: Callable[[str, str], Floats]) -> Claim:
-    def wins(evader: str) -> bool:
-        return all(exceeds(measure(rival, evader), measure(METHOD, evader)) for rival in RIVALS)
+def _listed(what: str, measure: Measure) -> str:
+    return f"{what}: " + ", ".join(f"`{policy}` {show(measure(policy))}" for policy in METHODS)
 
-    def listed(evader: str) -> str:
-        return ", ".join(show(measure(policy, evader)) for policy in (METHOD, *RIVALS))
 
-    names = ", ".join(f"`{policy}`" for policy in (METHOD, *RIVALS))
+def _is_least(measure: Measure) -> bool:
+    return all(exceeds(measure(rival), measure(METHOD)) for rival in RIVALS)
+
+
+def _leads(source: str, says: str, what: str, measure: Measure, **conditions: bool) -> Claim:
     return Claim(
         source=source,
         says=says,
-        measured=f"{what} of {names}, " + "; ".join(f"{AGAINST[e]}: {listed(e)}" for e in EVADERS),
-        test=f"Each of the three exceeds `{METHOD}`, {AGAINST[GAP]}",
-        holds=wins(GAP),
-        conditions={AGAINST[evader]: wins(evader) for evader in EVADERS[1:]},
+        measured=_listed(what, measure),
+        test=f"Each of the three rivals exceeds `{METHOD}`, {AGAINST[LEARNER]}",
+        holds=_is_least(measure),
+        conditions=conditions,
+    )
+
+
+def _sooner(methods: Results) -> Claim:
+    elsewhere = {AGAINST[s]: _is_least(_of(methods, "steps", s)) for s in SETTINGS[1:]}
+    says = "Its method captures sooner than the three others"
+    return _leads("Table 1", says, "Steps", _of(methods, "steps"), **elsewhere)
+
+
+def _stable(methods: Results) -> Claim:
+    def spread(policy: str) -> Floats:
+        steps = methods.episodes("steps", policy=policy, label=LEARNER)
+        return np.asarray(steps.std(axis=1, ddof=1))
+
+    return Claim(
+        source="Table 1",
+        says="Its capture time is fairly stable",
+        measured=_listed("Standard deviation of steps", spread),
+        test=f"The mean of the three rivals' exceeds `{METHOD}`'s",
+        holds=exceeds(np.mean([spread(rival) for rival in RIVALS], axis=0), spread(METHOD)),
     )
 
 
@@ -95,62 +188,48 @@ def _weights(varied: Results) -> Claim:
     rest = 1 - default[2]
     others = {
         "no Kc": (rest, 0, default[2]),
-        "equal weights": (1 / 3, 1 / 3, 1 / 3),
+        "equal": (1 / 3, 1 / 3, 1 / 3),
         "no Kd": (0, rest, default[2]),
         "no Kv": (default[0] / rest, default[1] / rest, 0),
     }
 
-    def of(metric: str, weights: tuple[float, ...]) -> Floats:
-        return varied.values(f"{metric}: {weights_label(weights)}")
+    def steps(weights: tuple[float, ...]) -> Floats:
+        return varied.values(f"steps: {weights_label(weights)}")
 
+    listed = (f"{name} {show(steps(w))}" for name, w in {"ours": default, **others}.items())
     return Claim(
         source="Fig. 6",
         says="The payoff's weights change the capture time greatly",
-        measured="Steps and share captured: "
-        + "; ".join(
-            f"{name} {show(of('steps', weights))}, {of('captured', weights).mean():.0%}"
-            for name, weights in {"default": default, **others}.items()
-        )
-        + ". Which weights are best depends on how we scale the terms",
-        test="One of the four takes over 1.5 times the default's steps",
-        holds=any(exceeds(of("steps", w), 1.5 * of("steps", default)) for w in others.values()),
+        measured=f"Steps: {', '.join(listed)}",
+        test="One of the four takes over 1.5 times the steps of our weights",
+        holds=any(exceeds(steps(w), 1.5 * steps(default)) for w in others.values()),
     )
 
 
-def _far_weights(varied: Results) -> Claim:
-    label = "More λv while far"
-    return Claim(
-        source="§2.5.4, §3",
-        says="Speed should weigh more while the pursuers are far",
-        measured=_delays(varied, label),
-        test="Raising λv to 0.1 beyond a mean distance of 150 saves steps",
-        holds=exceeds(-delay(varied, label)),
+def _shares(runs: Results) -> list[Floats]:
+    return [runs.values("by scenery", obstacles=n) for n in runs.levels("obstacles")]
+
+
+def _scenery(runs: Results) -> Claim:
+    shares = _shares(runs)
+    listed = (
+        f"{show(100 * s)} with {n}" for n, s in zip(runs.levels("obstacles"), shares, strict=True)
     )
-
-
-def _obstacles(runs: Results) -> Claim:
-    counts = runs.levels("obstacles")
-
-    def steps(policy: str, count: int) -> Floats:
-        return runs.values("steps", policy=policy, obstacles=count)
-
-    def helps(policy: str) -> bool:
-        return exceeds(steps(policy, counts[0]), steps(policy, counts[1]))
-
-    caught = [runs.values("captured", policy="greedy", obstacles=n).mean() for n in counts]
     return Claim(
         source="§2.2, Fig. 4",
-        says="Obstacles make capture easier",
-        measured=f"With {', '.join(map(str, counts))} obstacles, `{METHOD}` takes "
-        f"{', '.join(show(steps(METHOD, n)) for n in counts)} steps, and `greedy` catches "
-        f"{', '.join(f'{share:.0%}' for share in caught)}",
-        test=f"`{METHOD}` takes more steps with {counts[0]} obstacles than with {counts[1]}",
-        holds=helps(METHOD),
-        conditions={f"for `{policy}`": helps(policy) for policy in runs.levels("policy")},
+        says="The more obstacles, the more captures use them",
+        measured=f"Per cent that need scenery, walls included: {', '.join(listed)}",
+        test="Each count's share exceeds that of the count before",
+        holds=all(exceeds(more, fewer) for fewer, more in pairwise(shares)),
     )
 
 
-def _step_helps(varied: Results, source: str, says: str, label: str, *beside: str) -> Claim:
+def _delays(varied: Results, *labels: str) -> str:
+    shown = (f"{label}: {show(delay(varied, label), 1, signed=True)} steps" for label in labels)
+    return ". ".join(shown)
+
+
+def _helps(varied: Results, source: str, says: str, label: str, *beside: str) -> Claim:
     return Claim(
         source=source,
         says=says,
@@ -160,37 +239,14 @@ def _step_helps(varied: Results, source: str, says: str, label: str, *beside: st
     )
 
 
-def _prediction(varied: Results) -> Claim:
-    says = "Foreseeing the evader's path by Step-T learning helps"
-    return _step_helps(varied, "§2.5.2", says, "No prediction", "Constant-velocity prediction")
-
-
-def _narrowing(varied: Results) -> Claim:
-    labels = "No narrowing", "Counts in place of Q", "Counts, no narrowing"
-    whole, counted, whole_counted = (delay(varied, label) for label in labels)
+def _speed_law(methods: Results) -> Claim:
+    law, constant = (_of(methods, "steps", setting)(METHOD) for setting in (LEARNER, CONSTANT))
     return Claim(
-        source="§2.5.2",
-        says="Narrowing the game to the turns that Q favours helps",
-        measured=f"{_delays(varied, *labels)}. Q is a turn's value, not its likelihood",
-        test=f"`{METHOD}` takes more steps with all 12 columns",
-        holds=exceeds(whole),
-        conditions={"with counts in place of Q": exceeds(whole_counted, counted)},
-    )
-
-
-def _field(varied: Results, runs: Results) -> Claim:
-    delays = {METHOD: delay(varied, "No potential field")}
-    for policy in NAVIGATORS:
-        off, on = (runs.values("steps", policy=policy, potential_field=f) for f in (False, True))
-        delays[policy] = off - on
-    return Claim(
-        source="§2.5.3",
-        says="The improved potential field helps",
-        measured="Steps added by attraction and snapping alone: "
-        + ", ".join(f"`{name}` {show(added, 1, signed=True)}" for name, added in delays.items()),
-        test=f"`{METHOD}` takes more steps without it",
-        holds=exceeds(delays[METHOD]),
-        conditions={f"for `{policy}`": exceeds(delays[policy]) for policy in NAVIGATORS},
+        source="§2.5.4",
+        says="Setting speed by force and distance helps",
+        measured=f"{show(law)} steps with the law, and {show(constant)} at a constant 2",
+        test=f"`{METHOD}` takes more steps at 2. The law is never slower, so this is no surprise",
+        holds=exceeds(constant, law),
     )
 
 
@@ -201,8 +257,19 @@ def _auction(varied: Results) -> Claim:
     return Claim(
         source="§2.4",
         says="An auction forms good teams",
-        measured=f"Nine against three: {show(auction)} steps by auction, {show(drawn)} in lasting "
-        f"random teams, {show(nearest)} if each takes its nearest evader",
+        measured=f"Nine against three: {show(auction)} steps, {show(drawn)} in random teams, "
+        f"{show(nearest)} if each takes its nearest",
         test="Both alternatives take more steps",
         holds=exceeds(drawn, auction) and exceeds(nearest, auction),
+    )
+
+
+def _shorter(runs: Results) -> Claim:
+    steps = {n: runs.values("steps", obstacles=n) for n in runs.levels("obstacles")}
+    return Claim(
+        source="§2.2",
+        says="Obstacles shorten a pursuit",
+        measured="Steps: " + ", ".join(f"{show(own)} with {n}" for n, own in steps.items()),
+        test=f"`{METHOD}` takes more steps with no obstacles than with 8",
+        holds=exceeds(steps[0], steps[8]),
     )

@@ -1,46 +1,45 @@
 """The runs behind the paper's table and figures."""
 
-from typing import Any
-
 from gtrl_experiments.papers.pursuit import measures
 from gtrl_experiments.study import Scale
 
-#: The paper's method, and the three that it is compared with.
-METHOD, RIVALS = "game_q", ("game", "shared_q", "som")
-GAP, LEARNER, FLEE, HARD = EVADERS = "gap", "q_learning", "flee", "gap, hard preset"
-#: The policies that also navigate by the potential field.
-NAVIGATORS = ("game", "som", "greedy")
+#: The paper's method, and its references 14, 9 and 11.
+METHOD, RIVALS = "game_q", ("game", "route_q", "som_q")
+METHODS = (METHOD, *RIVALS)
+LEARNER, RESIST, GAP, CONSTANT = SETTINGS = "learner", "resist", "gap", "constant speed"
 
 
-def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
-    common = {
+def sweeps(scale: Scale) -> dict[str, dict[str, object]]:
+    def measured(function: str) -> dict[str, object]:
+        return {"measure": f"{measures.__name__}:{function}"}
+
+    common: dict[str, object] = {
         "game": "pursuit",
-        "opponent": "gap",
         "seeds": scale.seeds,
         "episodes": scale(50, 2),
         "steps": scale(None, 200),
         "points": 50,
         "regret": False,
     }
-    evaders = {
-        GAP: {},
-        # An online opponent is not trained beforehand, which a quick run has no time for.
-        LEARNER: {
-            "opponent": LEARNER,
-            "opponent_seed": 0,
-            "opponent_with": {"online": scale.quick},
-        },
-        FLEE: {"opponent": FLEE},
-        HARD: {"set": {"preset": "hard"}},
+    paper = common | {"set": {"preset": "paper"}, "policy": list(METHODS)}
+    # An online opponent is not trained beforehand, which a quick run has no time for.
+    learner: dict[str, object] = {
+        "opponent": "q_learning",
+        "opponent_seed": 0,
+        "opponent_with": {"online": scale.quick},
     }
+    settings = {
+        LEARNER: learner | measured("course"),
+        RESIST: {"opponent": RESIST},
+        GAP: {"opponent": GAP},
+        CONSTANT: learner | {"set": {"top_speed": None}},
+    }
+    counts = {"set": {"preset": ["paper"], "obstacles": [0, 8, 16]}}
+    ours = scale(["game_q_tuned", "shared_q", "som", "searcher", "greedy", "random"], [])
     return {
-        "policies": common
-        | {"policy": [METHOD, "game_q_tuned", *RIVALS, "greedy", "random"], "variants": evaders},
-        "obstacles": common
-        | {"policy": [METHOD, "som", "greedy"], "vary": {"set": {"obstacles": [0, 8, 16]}}},
-        "field": common
-        | {"policy": list(NAVIGATORS), "vary": {"with": {"potential_field": [True, False]}}},
-        "variations": common | {"policy": METHOD, "measure": f"{measures.__name__}:variations"},
-        "trails": common
-        | {"policy": [*RIVALS, METHOD], "seeds": 1, "measure": f"{measures.__name__}:trails"},
+        "methods": paper | {"variants": settings},
+        "obstacles": common | learner | measured("scenery") | {"policy": METHOD, "vary": counts},
+        "variations": paper | learner | measured("variations") | {"policy": METHOD},
+        "trails": paper | learner | measured("trails") | {"seeds": 1},
+        "defaults": common | {"policy": [*METHODS, *ours], "opponent": GAP},
     }
