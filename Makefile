@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BIN := .venv/bin
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
 INSTALL := -m pip install --quiet --constraint constraints.txt
 
 .PHONY: demo test lint test-ecosystem bench docs claims ppo
@@ -16,10 +17,11 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 
 # Outside libraries, notebooks, installs and a real window. RLlib pins Gymnasium 1.2.2, so its
-# environment also tries the views and the other libraries on that version.
-test-ecosystem: .venv/has-ecosystem .venv-rllib/made
+# environment is also the one with the oldest Numba, and tries the rules and the views on both.
+test-ecosystem: .venv/has-ecosystem .venv-oldest/made
 	$(BIN)/pytest -n 2 tests/ecosystem --ignore tests/ecosystem/test_rllib.py
-	.venv-rllib/bin/pytest -n 2 tests/views tests/ecosystem/test_rllib.py \
+	.venv-oldest/$(SCRIPTS)/pytest -n 2 tests/jit tests/views tests/test_trajectories.py \
+		tests/agents/test_storage.py tests/ecosystem/test_rllib.py \
 		tests/ecosystem/test_libraries.py tests/ecosystem/test_stable_baselines.py
 
 bench: .venv/has-sb3  ## Measure beside the peers, and rewrite docs/performance.md's tables
@@ -44,7 +46,8 @@ ppo: .venv/has-sb3  ## Train PPO on every game, and rewrite its tables
 	$(BIN)/python $(INSTALL) --editable '.[$*]'
 	touch $@
 
-.venv-rllib/made: pyproject.toml
-	$(PYTHON) -m venv .venv-rllib
-	.venv-rllib/bin/python $(INSTALL) --editable '.[ecosystem]' 'ray[rllib]' gymnasium==1.2.2
+.venv-oldest/made: pyproject.toml
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/$(SCRIPTS)/python $(INSTALL) --editable '.[ecosystem]' 'ray[rllib]' \
+		gymnasium==1.2.2 numba==0.61.2
 	touch $@

@@ -1,5 +1,7 @@
 """Game-theoretic reinforcement-learning environments. Importing the package registers them."""
 
+import importlib
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from gtrl_envs.play.mixture import Mixture
@@ -47,6 +49,13 @@ register(
     policies=["gtrl_baselines.anti_jamming:POLICIES", "gtrl_agents.learners.anti_jamming:POLICIES"],
     reference="gtrl_agents.learners.anti_jamming:reference",
 )
+
+
+def __getattr__(name: str) -> ModuleType:
+    """The bridges load their libraries, so each is imported only when it is first used."""
+    if name not in ("benchmarl", "jax", "sb3", "torchrl"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(f"{__name__}.{name}")
 
 
 def make_batch(game: GameLike, num_envs: int = 1, **options: Any) -> "BatchEnv":

@@ -1,5 +1,6 @@
 """Writing files so that a crash never leaves half of one."""
 
+import itertools
 import os
 import uuid
 from collections.abc import Iterator
@@ -32,3 +33,9 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(target.parent, os.W_OK):
         raise PermissionError(f"cannot write to {target.parent}")
+
+
+def unused_name(path: Path) -> Path:
+    """This path or, if it is taken, the first free one of `stem-2`, `stem-3` and so on."""
+    numbered = (path.with_stem(f"{path.stem}-{k}") for k in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not each.exists())

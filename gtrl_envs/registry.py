@@ -18,7 +18,7 @@ GameLike: TypeAlias = "str | type[Game] | Game"
 #: Classes of players, by role and name.
 Policies = Mapping[str, Mapping[str, type]]
 #: The learners that every game has, unless it has its own of the same name.
-COMMON_POLICIES = "gtrl_agents.learners.tabular:LEARNERS"
+COMMON_POLICIES = "gtrl_agents.learners.common:LEARNERS"
 
 
 class Registration(NamedTuple):

@@ -1,11 +1,11 @@
 """The Stable-Baselines3 view. It needs the `sb3` extra."""
 
+import time
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import flatdim
 
 from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.errors import missing_extra
@@ -16,6 +16,7 @@ from gtrl_envs.views.base import CentralView
 from gtrl_envs.views.records import table_reader
 
 try:
+    from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env import VecEnv
 except ImportError as error:
     raise missing_extra("Stable-Baselines3 support", "sb3") from error
@@ -42,11 +43,11 @@ class GameVecEnv(CentralView, VecEnv):
         port, metadata = self.port, self.metadata
         VecEnv.__init__(self, len(port) * port.n_slots, port.observation_space, port.action_space)
         self.metadata = metadata
-        self._returns = np.zeros(self.num_envs)
+        self._returns, self._began = np.zeros(self.num_envs), time.time()
 
     @cached_property
     def _read_infos(self) -> Callable[[], list[dict[str, Any]]]:
-        live = self._info_columns() if self.central else self.port.infos()
+        live = self._live_infos
         # Some of the live arrays cannot be flattened without a copy, so they pass through these.
         n_axes = 1 if self.central else 2
         staged = {key: rows.copy() for key, rows in live.items()}
@@ -59,6 +60,14 @@ class GameVecEnv(CentralView, VecEnv):
             return list(read().values())
 
         return infos
+
+    def _info_of(self, slot: int) -> dict[str, Any]:
+        at = slot if self.central else divmod(slot, self.port.n_slots)
+        return {key: rows[at].copy() for key, rows in self._live_infos.items()}
+
+    @cached_property
+    def _live_infos(self) -> dict[str, Array]:
+        return self._info_columns() if self.central else self.port.infos()
 
     @cached_property
     def _cut_short(self) -> Bools:
@@ -98,13 +107,19 @@ class GameVecEnv(CentralView, VecEnv):
         self._cut_short[:] = simulation.truncated.repeat(n_slots)
         infos = self._read_infos()
         if n_over:
-            last = self._observations()
+            last, elapsed = self._observations(), round(time.time() - self._began, 6)
             for slot in np.flatnonzero(dones).tolist():
                 length = int(simulation.t[slot // n_slots])
                 infos[slot]["terminal_observation"] = last[slot].copy()
-                infos[slot]["episode"] = {"r": float(self._returns[slot]), "l": length}
+                infos[slot]["episode"] = {
+                    "r": float(self._returns[slot]),
+                    "l": length,
+                    "t": elapsed,
+                }
             self._returns[dones] = 0.0
             simulation.reset(mask=over)
+            for slot in np.flatnonzero(dones).tolist():
+                self.reset_infos[slot] = self._info_of(slot)
         if self.render_mode == "human":
             self._render()
         return self._observations(), rewards, dones, infos
@@ -116,33 +131,39 @@ class GameVecEnv(CentralView, VecEnv):
         """The first world only: a tiling of hundreds would show nothing."""
         return self._render()
 
+    def _require_all(self, indices: Any, name: str) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise ValueError(f"all slots share one environment, so {name} is for all or none")
+
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        if indices is not None:
-            raise ValueError(f"all slots share one environment, so {attr_name} is set for all")
-        setattr(self, attr_name, value)
+        self._require_all(indices, attr_name)
+        self._assign(attr_name, value)
+
+    def set_wrapper_attr(self, name: str, value: object) -> None:
+        """For `env_method`, as on Gymnasium's environments."""
+        self._assign(name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
         """Call a method once. `state` and `action_masks` are shared out among the slots."""
+        if method_name in ("configure", "set_wrapper_attr"):
+            self._require_all(indices, method_name)
         result = getattr(self, method_name)(*args, **kwargs)
         rows = result if method_name in ("state", "action_masks") else [result]
         return [rows[slot * len(rows) // self.num_envs] for slot in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """It reports true returns as `Monitor` does, and `evaluate_policy` trusts them only so."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def state(self) -> Array:
         """One row a world."""
         return self._states()
 
     def action_masks(self) -> Array:
-        """One row a slot, as sb3-contrib's MaskablePPO asks."""
-        masks = self.port.agent_infos().get("action_mask")
-        if masks is None:
-            return np.ones((self.num_envs, flatdim(self.action_space)), bool)
-        return masks.astype(bool).reshape(self.num_envs, -1)
+        return self._action_masks()
 
 
 def make_vec_env(

@@ -11,6 +11,10 @@ import commons  # noqa: F401  (registers the sixth game, which then joins every 
 import variants  # noqa: F401
 
 import gtrl_envs
+from gtrl_envs.play import simulation
+
+# Only the test of that wants its large batches compiled a second time, for their exact sizes.
+simulation.MANY_WORLDS = 2**62
 
 settings.register_profile(
     "gtrl",

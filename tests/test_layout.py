@@ -1,6 +1,7 @@
 """What each package may import."""
 
 import ast
+import graphlib
 import importlib
 import subprocess
 import sys
@@ -57,3 +58,29 @@ def test_versioned_modules(name):
     module = importlib.import_module(f"gtrl_envs.{name}_v0")
     for make in (module.env, module.raw_env, module.parallel_env):
         assert str(make(max_cycles=3)) == f"{name}_v0"
+
+
+def sources():
+    for package in PACKAGES:
+        root = Path(importlib.import_module(package).__file__).parent
+        for path in root.rglob("*.py"):
+            parts = path.relative_to(root.parent).with_suffix("").parts
+            yield ".".join(parts).removesuffix(".__init__"), path
+
+
+def test_only_one_folder_uses_numba():
+    users = {name for name, path in sources() if {"numba", "llvmlite"} & set(imported(path))}
+    assert {name.rpartition(".")[0] for name in users} == {"gtrl_envs.jit"}
+
+
+def test_no_modules_import_each_other():
+    """Imports inside functions, and those for type checkers, count too."""
+    modules, graph = dict(sources()), {}
+    for name, path in modules.items():
+        graph[name] = set()
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                holder = getattr(node, "module", alias.name)
+                target = f"{holder}.{alias.name}"
+                graph[name] |= {target if target in modules else holder} & modules.keys()
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(modules)

@@ -11,6 +11,7 @@ from gtrl_agents.checkpoint import Checkpoint
 from gtrl_agents.environment import AnyEnv, Environment
 from gtrl_agents.learners import tables
 from gtrl_agents.learners.tabular import Tabular
+from gtrl_agents.origin import Origin
 from gtrl_agents.stepwise.acting import Actor
 from gtrl_agents.stepwise.foreign import Foreign, StateIndex
 from gtrl_envs.core.arrays import Array, Bools
@@ -29,6 +30,8 @@ class Agent(Strategy, Transient):
 
     #: The role or agent that it was made for.
     control: str | None = None
+    #: The game and the opponents that it last trained with.
+    trained_in: Origin | None = field(default=None, repr=False)
     #: Where training stopped.
     checkpoint: Checkpoint | None = field(default=None, repr=False)
     state_index: StateIndex | None = field(default=None, repr=False)
@@ -68,6 +71,8 @@ class Agent(Strategy, Transient):
         `obs` is `(worlds, agents, ...)`, or just what that environment's `step` returned. The
         actions come back in the same form.
         """
+        if self._actor.game is not self._actor.environment.game:  # it was given other parameters
+            self.attach()
         return self._actor.act(obs, info)
 
 
@@ -105,19 +110,30 @@ def make(
         raise unknown(f"policy for the {role}", name, policies(game, role))
     if control is None and len(place.agents) == 1 < game.roles[role].count:
         control = f"{role}_{place.agents[0]}"
-    agent = Agent(name, kind, kind.parameters(**parameters), game.name, role, control=control)
+    agent = Agent(
+        name,
+        kind,
+        kind.parameters(**{**kind.defaults_in(game), **parameters}),
+        game.name,
+        role,
+        control=control,
+    )
     agent.state_index, agent.environment = state_index, environment
     if isinstance(seed, Sequence | np.ndarray):
         if runs not in (None, len(seed)) or not len(seed):
             raise ValueError(f"got {len(seed)} seeds for runs={runs}")
         agent.seeds = [derive_seeds(each, 1, Purpose.RUNS)[0] for each in seed]
     else:
-        usual = environment.n_worlds if kind.budget else 1
+        usual = environment.n_worlds if kind.budget and not agent.pooled else 1
         agent.seeds = derive_seeds(
             seed, count("runs", usual if runs is None else runs, MAX_RUNS), Purpose.RUNS
         )
+    if agent.pooled and agent.runs > 1:
+        raise ValueError(f"{name} has one run; for more seeds, make an agent for each, or sweep")
     seat = game.make_world(1).seat(role, place.agents)
     blank = agent.blank_memory(seat)
     replace(agent, seeds=[0]).player(seat)  # refuses a game that does not suit, now
     agent.memory, agent.shape = memory_of(blank, agent.runs), kind.shape(seat, agent.params)
+    for run, own_seed in enumerate(agent.seeds):
+        kind.randomise(seat, agent.params, {k: a[run] for k, a in agent.tables.items()}, own_seed)
     return agent

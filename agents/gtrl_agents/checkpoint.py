@@ -8,6 +8,7 @@ from typing import Any
 
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.config import Config
+from gtrl_envs.core.player import Memory
 from gtrl_envs.jit.struct import PerWorld, Struct, Transient
 from gtrl_envs.play.driver import Driver
 from gtrl_envs.play.port import Port
@@ -47,7 +48,7 @@ class Checkpoint(Transient):
         for path, struct, name in _fields(simulation):
             own, saved = getattr(struct, name), self.arrays.get(path)
             # An opponent that learns may have grown its tables.
-            axes = 1 if struct.grows else None
+            axes = 1 if isinstance(struct, Memory) else None
             if saved is None or (saved.dtype, saved.ndim, saved.shape[:axes]) != (
                 own.dtype,
                 own.ndim,
@@ -55,10 +56,15 @@ class Checkpoint(Transient):
             ):
                 return
         for path, struct, name in _fields(simulation):
-            if struct.grows:
+            if isinstance(struct, Memory):
                 setattr(struct, name, PerWorld(self.arrays[path].copy()))
             else:
                 getattr(struct, name)[...] = self.arrays[path]
+        try:
+            for player in simulation.players:
+                player.check_episode()
+        except ValueError as error:
+            raise ValueError(f"the agent's saved episode is damaged: {error}") from None
         if same and before:
             ports = [p for p in simulation.players if isinstance(p, Port)]
             for port, driver in zip(ports, self.drivers, strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import pettingzoo
 from gymnasium import spaces
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from gtrl_agents.stepwise.foreign import Foreign, StateIndex
 from gtrl_envs.core.game import Game, Options, Space
@@ -35,9 +35,11 @@ class Environment:
     def of(
         cls, env: AnyEnv, control: str | None = None, index: StateIndex | None = None
     ) -> "Environment":
-        if isinstance(env, str | Game):
+        if isinstance(env, Foreign):
+            env = env.env
+        elif isinstance(env, str | Game):
             return cls(make_game(env))
-        while type(env) in (OrderEnforcing, PassiveEnvChecker):
+        while type(env) in (OrderEnforcing, PassiveEnvChecker) or _adds_no_limit(env):
             env = env.env
         if isinstance(env, View) and index is None:
             return cls(env.game, env)
@@ -95,6 +97,13 @@ class Environment:
         return self.view.interface.replace(central=self.view.central and whole)
 
 
+def _adds_no_limit(env: AnyEnv) -> bool:
+    """Whether it is a time limit that one of our games, directly beneath, reaches by itself."""
+    if type(env) is not TimeLimit or not isinstance(env.env, View):
+        return False
+    return bool(env._max_episode_steps >= env.env.game.max_cycles)
+
+
 def _keeps_spaces(env: AnyEnv, view: View) -> bool:
     """Whether wrappers still show each agent what the game's own policies expect."""
     for role, port in view.simulation.ports.items():
@@ -103,11 +112,12 @@ def _keeps_spaces(env: AnyEnv, view: View) -> bool:
         else:
             agent = f"{role}_{port.agents[0]}"
             seen, played = env.observation_space(agent), env.action_space(agent)
-        if played != port.action_space or not _alike(seen, port.observation_space):
+        if played != port.action_space or not alike(seen, port.observation_space):
             return False
     return not view.interface.coded
 
 
-def _alike(first: Space, second: Space) -> bool:
+def alike(first: Space, second: Space) -> bool:
+    """A box's bounds may differ, as after scaling, and leave its layout alone."""
     boxes = isinstance(first, spaces.Box) and isinstance(second, spaces.Box)
     return bool(first.shape == second.shape if boxes else first == second)

@@ -1,29 +1,35 @@
 """Evaluation on fresh episodes, each with a seed of its own."""
 
 import math
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
-from tqdm import tqdm
 
 from gtrl_agents.agent import make
 from gtrl_agents.environment import AnyEnv, Environment
+from gtrl_agents.origin import Origin
+from gtrl_agents.progress import progress_bar
 from gtrl_agents.running import chunks, open_loop
 from gtrl_agents.statistics import Interval, interval, proportion
+from gtrl_agents.stepwise.foreign import Foreign
 from gtrl_baselines import Reference, Trial
 from gtrl_envs import registry
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import count
-from gtrl_envs.core.game import Options
+from gtrl_envs.core.game import Game, Options
 from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.python_policy import PerAgent
+from gtrl_envs.play.simulation import FOREVER
 from gtrl_envs.play.strategy import Strategy
 
 MAX_EPISODES = 10**7
+MAX_FOREIGN_STEPS = 10_000
 #: Episodes played side by side, unless the game has so many agents that fewer must do.
 WAVE_WORLDS, WAVE_AGENTS = 128, 2**16
 
@@ -58,6 +64,7 @@ def evaluate(
     opponent: object = None,
     control: str | None = None,
     options: Options | None = None,
+    max_steps: int | None = None,
     regret: bool = True,
     threads: int = 1,
     progress: bool = False,
@@ -66,26 +73,54 @@ def evaluate(
 
     An agent with several runs plays episode `e` with run `e % runs`, and its intervals are over
     the runs. `regret=False` skips the comparison with the exact optimum, and so its solver.
-    `options` are given to `reset` for every episode.
+    `options` are given to `reset` for every episode. `max_steps` cuts an episode short; by default
+    after 10,000 steps, and only in a foreign environment that states no time limit.
     """
     environment, lineup = Environment.seating([agent], env, control, opponent, options)
     seeds = derive_seeds(seed, count("episodes", episodes, MAX_EPISODES), Purpose.EVALUATION)
-    results = _play(environment, lineup, seeds, threads, progress)
-    reference = _compare(environment, lineup, seeds, results, threads) if regret else Reference()
+    endless = isinstance(lineup.game, Foreign) and not lineup.game.has_time_limit
+    usual = MAX_FOREIGN_STEPS if endless else FOREVER
+    cap = usual if max_steps is None else count("max_steps", max_steps, FOREVER)
+    play = partial(_play, environment, seeds=seeds, cap=cap, threads=threads)
+    results, n_cut = play(lineup, progress=progress)
+    notes, reference = _notes(lineup, len(seeds)), Reference()
+    if n_cut:
+        notes.append(f"{n_cut:,} episodes were cut short at max_steps={cap:,}, so have no regret.")
+    elif regret:
+        reference = _compare(environment, lineup, seeds, results, lambda other: play(other)[0])
     results |= reference.metrics
     runs = min(_runs_of(agent), len(seeds))
-    shares = {name for name, how in lineup.game.metrics.items() if how == "sum"}
-    summary = {name: _summarise(values, runs, name in shares) for name, values in results.items()}
-    alone = ["One episode gives no interval."] * (len(seeds) == 1)
-    unplayed = _runs_of(agent) > runs
-    partial = [f"Only the first {runs} runs played: give at least one episode a run."] * unplayed
-    return Evaluation(results, summary, reference.notes + alone + partial)
+    summary = {name: _summarise(lineup.game, name, each, runs) for name, each in results.items()}
+    return Evaluation(results, summary, reference.notes + notes)
 
 
-def _summarise(values: Floats, runs: int, may_be_share: bool) -> Interval:
-    if runs > 1:  # one run's episodes share its luck in training, so are not independent
-        return interval([values[run::runs].mean() for run in range(runs)])
-    return (proportion if may_be_share and np.isin(values, (0, 1)).all() else interval)(values)
+def _notes(lineup: Lineup, n_episodes: int) -> list[str]:
+    game, notes = lineup.game, []
+    if n_episodes == 1:
+        notes.append("One episode gives no interval.")
+    if _runs_of(lineup.controlled[0].policy) > n_episodes:
+        notes.append(f"Only the first {n_episodes} runs played: give at least one episode a run.")
+    for place in lineup.places:
+        policy = place.policy
+        if isinstance(origin := getattr(policy, "trained_in", None), Origin):
+            notes += origin.note(getattr(policy, "name", "The policy"), game)
+        if isinstance(policy, Strategy) and (hidden := game.hides(place.role)):
+            seat = game.make_world(1).seat(place.role, place.agents)
+            if policy.player(seat).reads_world:
+                notes.append(f"{policy.name} sees what its agents cannot: {hidden}.")
+    return notes
+
+
+def _summarise(game: Game, metric: str, values: Floats, runs: int) -> Interval:
+    # One run's episodes share its luck in training, so are not independent.
+    spread = interval([values[run::runs].mean() for run in range(runs)] if runs > 1 else values)
+    if game.metrics.get(metric) == "sum" and np.isin(values, (0, 1)).all():
+        _, low, high = pooled = proportion(values)
+        spread = Interval(spread.mean, min(spread.low, low), max(spread.high, high))
+        spread = spread if runs > 1 else pooled
+    elif metric not in game.shares:
+        return spread
+    return Interval(spread.mean, max(spread.low, 0.0), min(spread.high, 1.0))
 
 
 def _runs_of(policy: object) -> int:
@@ -93,23 +128,34 @@ def _runs_of(policy: object) -> int:
 
 
 def _play(
-    environment: Environment, lineup: Lineup, seeds: list[int], threads: int, progress: bool
-) -> dict[str, Floats]:
-    """Each wave of episodes has new worlds and new players, so none learns from an earlier one."""
+    environment: Environment,
+    lineup: Lineup,
+    *,
+    seeds: list[int],
+    cap: int,
+    threads: int,
+    progress: bool = False,
+) -> tuple[dict[str, Floats], int]:
+    """Each episode's metrics, and how many episodes met the cap on their rounds.
+
+    Each wave of episodes has new worlds and new players, so none learns from an earlier one.
+    """
     size = _wave_size(environment, lineup, len(seeds))
     name = getattr(lineup.controlled[0].policy, "name", "policy")
-    bar = tqdm(desc=f"evaluating {name}", total=len(seeds), unit=" episodes", disable=not progress)
-    rows: list[Floats] = []
-    with bar:
+    rows, n_cut = list[Floats](), 0
+    with progress_bar(progress, f"evaluating {name}", len(seeds), "episodes") as bar:
         for first in range(0, len(seeds), size):
             with closing(open_loop(environment, lineup.afresh(), size, threads)) as loop:
                 wave = seeds[first : first + size]
                 loop.seed(wave + wave[:1] * (size - len(wave)))
                 loop.episodes[len(wave) :] = 1  # the last wave's spare worlds have nothing to do
-                for _ in chunks(loop, episodes=1):
+                for _ in chunks(loop, cap, 1):
                     bar.update(first + int(loop.episodes[: len(wave)].sum()) - bar.n)
-            rows += loop.tally.episodes.read()
-    return loop.tally.episode_metrics(np.concatenate(rows))
+            ledger = loop.tally.episodes
+            for ended, unended in zip(ledger.read()[: len(wave)], ledger.sums, strict=False):
+                rows.append(ended[0] if len(ended) else unended)
+                n_cut += not len(ended)
+    return loop.tally.episode_metrics(np.array(rows)), n_cut
 
 
 def _wave_size(environment: Environment, lineup: Lineup, n_episodes: int) -> int:
@@ -136,19 +182,19 @@ def _compare(
     lineup: Lineup,
     seeds: list[int],
     results: dict[str, Floats],
-    threads: int,
+    play: Callable[[Lineup], dict[str, Floats]],
 ) -> Reference:
     game, (place,) = lineup.game, lineup.controlled
     if (compare := registry.reference(game)) is None:
         return Reference()
     if ranges_of(game.config):
         return Reference(notes=["No regret: the exact optimum is for parameters that do not vary."])
-    if environment.wrapped is not None:
-        return Reference(notes=["No regret: the exact optimum knows nothing of the wrappers."])
+    if environment.wrapped is not None or lineup.rewards:
+        return Reference(notes=["No regret: the optimum knows nothing of wrappers or of `reward`."])
 
     def replay(name: str, **parameters: Any) -> dict[str, Floats]:
         other = replace(place, policy=make(name, game, control=place.role, **parameters))
-        return _play(environment, replace(lineup, controlled=(other,)), seeds, threads, False)
+        return play(replace(lineup, controlled=(other,)))
 
     trial = Trial(
         game,

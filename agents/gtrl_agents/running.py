@@ -8,7 +8,9 @@ import numpy as np
 from gtrl_agents.environment import Environment
 from gtrl_agents.stepwise.loop import StepwiseLoop
 from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.python_policy import PerAgent
 from gtrl_envs.play.simulation import FOREVER, Simulation
+from gtrl_envs.play.strategy import Strategy
 
 CHUNK_SECONDS = 0.1
 Loop = Simulation | StepwiseLoop
@@ -19,6 +21,8 @@ def open_loop(
 ) -> Loop:
     """Either plays worlds of its own, so that once it is closed the user's are as they were."""
     if environment.wrapped is not None:
+        if threads != 1:
+            raise ValueError("threads has no effect behind a wrapper, where there is one world")
         return StepwiseLoop(environment, lineup, training=training)
     loop = Simulation(lineup, n_worlds, threads, environment.interface(lineup), training=training)
     loop.start_from(environment.options or {})
@@ -33,3 +37,14 @@ def chunks(loop: Loop, rounds: int = FOREVER, episodes: int = FOREVER) -> Iterat
         loop.run(min(int(np.min(loop.rounds[due])) + size, rounds), episodes)
         size = max(1, min(4 * size, int(size * CHUNK_SECONDS / (perf_counter() - started))))
         yield
+
+
+def wants_envs_worlds(lineup: Lineup) -> bool:
+    """A Python policy may keep state for just as many worlds as `env` has."""
+    policies = (place.policy for place in lineup.places)
+    return any(
+        not isinstance(p, Strategy | PerAgent)
+        and hasattr(p, "reset")
+        and not getattr(p, "stateless", False)
+        for p in policies
+    )

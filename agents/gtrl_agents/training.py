@@ -1,57 +1,32 @@
-"""Training, and the learning curves that it returns."""
+"""Training."""
 
+import os
 import weakref
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 
 import numpy as np
-from tqdm import tqdm
 
 from gtrl_agents.agent import Agent
 from gtrl_agents.checkpoint import Checkpoint
+from gtrl_agents.curves import Curves
 from gtrl_agents.deep import Model
 from gtrl_agents.environment import AnyEnv, Environment
-from gtrl_agents.running import Loop, chunks, open_loop
-from gtrl_envs.core.arrays import Floats, Ints
+from gtrl_agents.origin import Origin
+from gtrl_agents.progress import progress_bar
+from gtrl_agents.running import Loop, chunks, open_loop, wants_envs_worlds
+from gtrl_agents.tensorboard import Board
+from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import checked, count, describe, within
 from gtrl_envs.core.game import Options
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.simulation import FOREVER, Simulation
-from gtrl_envs.play.tally import REWARD, ROUNDS, Tally
 
 MAX_STEPS = 10**15
 SETTLE_ROUNDS = 10_000
-
-
-@dataclass(frozen=True)
-class Curves:
-    """`curves["reward"]`, or any of the game's metrics, is `(runs, windows)`: means per round."""
-
-    #: The rounds played by the end of each window.
-    steps: Ints
-    means: dict[str, Floats]
-    #: For each run, the `return`, `steps` and metrics of every episode that ended.
-    episodes: list[dict[str, Floats]]
-
-    def __getitem__(self, metric: str) -> Floats:
-        if metric not in self.means:
-            raise KeyError(f"the curves are {list(self.means)}; returns are in `episodes`")
-        return self.means[metric]
-
-    @classmethod
-    def of(cls, tally: Tally) -> "Curves":
-        """Runs that played for longer than others, as under `episodes`, are cut to the shortest."""
-        runs = [
-            np.vstack([closed, open_]) if open_[ROUNDS] else closed
-            for closed, open_ in zip(tally.windows.read(), tally.windows.sums, strict=True)
-        ]
-        sums = np.stack([rows[: min(map(len, runs))] for rows in runs])
-        names = ["reward", *tally.metrics]
-        means = {name: sums[..., REWARD + k] / sums[..., ROUNDS] for k, name in enumerate(names)}
-        steps = sums[..., ROUNDS].min(axis=0).cumsum().astype(np.int64)
-        return cls(steps, means, [tally.episode_metrics(rows) for rows in tally.episodes.read()])
+POOLED_ROUNDS = 16
 
 
 def train(
@@ -67,6 +42,7 @@ def train(
     window: int | None = None,
     settle: float | None = None,
     threads: int = 1,
+    tensorboard: str | os.PathLike[str] | None = None,
     progress: bool = False,
 ) -> Curves:
     """Train any policy in place, or a list of them for different roles; curves are the first's.
@@ -75,11 +51,13 @@ def train(
     continues the same episode. Otherwise each call starts a new episode, and goes step by step.
 
     steps, episodes: the rounds or episodes for each run. By default, the learner's own budget.
+        A neural learner has one run, and they are summed over its worlds.
     opponent: who plays the other agents, if not `env`'s own opponent.
     options: given to `reset` for every episode.
     seed: picks the worlds, which otherwise follow from the agent's seed.
     window: the rounds behind each point of the curves. By default, a thousandth of the most.
     settle: stop early once no learned value has moved by this much in 10,000 rounds.
+    tensorboard: a folder to log the curves to.
     """
     players = list(agent) if isinstance(agent, list | tuple) else [agent]
     if not players:
@@ -91,68 +69,100 @@ def train(
     if lineup.opponent is None and agents == players[:1] == players:
         lineup = environment.seating(players, env, control, agents[0].kind.training_opponent)[1]
     if steps is None and episodes is None:
-        budget = agents[0].kind.budget if agents else {}
+        budget = agents[0].kind.budget_in(lineup.game) if agents else {}
         if not budget:
             raise ValueError(
                 "give steps or episodes: this policy has no training budget of its own"
             )
         steps, episodes = budget.get("steps"), budget.get("episodes")
-    n_rounds = FOREVER if steps is None else count("steps", steps, MAX_STEPS)
+    n_steps = FOREVER if steps is None else count("steps", steps, MAX_STEPS)
     n_episodes = FOREVER if episodes is None else count("episodes", episodes, MAX_STEPS)
     if settle is not None:
         settle = checked("settle", settle, "a positive number", within("(0, inf)"))
-    usual_window = max(min(n_rounds, n_episodes * lineup.game.max_cycles) // 1000, 1)
+        _values(agents)
+    usual_window = max(min(n_steps, n_episodes * lineup.game.max_cycles) // 1000, 1)
     window = usual_window if window is None else count("window", window, MAX_STEPS)
 
-    loop = start_training(environment, lineup, seed, threads)
-    loop.tally.window = window
-    done, total = (loop.episodes, n_episodes) if steps is None else (loop.rounds, n_rounds)
-    name = getattr(players[0], "name", "policy")
-    unit = " episodes" if steps is None else " steps"
-    bar = tqdm(
-        desc=f"training {name}", total=total, unit=unit, unit_scale=True, disable=not progress
-    )
-    try:
-        target = 0
-        while target < n_rounds and loop.episodes.min() < n_episodes:
-            target = n_rounds if settle is None else min(target + SETTLE_ROUNDS, n_rounds)
-            before = _values(agents) if settle else None
-            for _ in chunks(loop, target, n_episodes):
-                bar.update(int(done.min()) - bar.n)
-            if settle and before is not None and _settled(before, _values(agents), settle):
-                break
-    finally:
-        bar.close()
-        for learner in agents:
-            learner.steps += int(loop.rounds.max())
-            learner.attach()
-        if isinstance(loop, Simulation) and isinstance(players[0], Agent):
-            players[0].checkpoint = Checkpoint.of(loop, _origin(environment, seed))
-        loop.close()
-    return Curves.of(loop.tally)
+    with ExitStack() as stack:
+        loop = stack.enter_context(closing(start_training(environment, lineup, seed, threads)))
+        pooled, trained = any(each.pooled for each in agents), agents[0].steps if agents else 0
+        # One run may have many worlds. An earlier call then played a few of this one's steps.
+        per_round = len(loop.rounds) if pooled else 1
+        n_rounds = -(-(trained + n_steps) // per_round) - -(-trained // per_round)
+        loop.tally.window = max(window // per_round, 1)
+        curves = (
+            partial(Curves.pooled, loop.tally, per_round)
+            if pooled
+            else partial(Curves.of, loop.tally)
+        )
+        board = None if tensorboard is None else Board(tensorboard, curves, trained)
+        name, unit = getattr(players[0], "name", "policy"), "steps" if steps else "episodes"
+        bar = progress_bar(progress, f"training {name}", n_steps if steps else n_episodes, unit)
+        try:
+            for _ in _stretches(loop, agents, n_rounds, n_episodes, settle):
+                done = loop.rounds if steps else loop.episodes
+                bar.update(min(int(done.sum() if pooled else done.min()), bar.total) - bar.n)
+                if board:
+                    board.update()
+        finally:
+            bar.close()
+            played = int(loop.rounds.max())
+            for learner in agents:
+                learner.steps += n_steps if played == n_rounds else played * per_round
+                learner.trained_in = Origin.of(lineup)
+                learner.attach()
+            if isinstance(loop, Simulation) and isinstance(players[0], Agent):
+                players[0].checkpoint = Checkpoint.of(loop, _origin(environment, seed))
+            if board:
+                board.close()
+    return curves()
+
+
+def _stretches(
+    loop: Loop, agents: Sequence[Agent], rounds: int, episodes: int, settle: float | None
+) -> Iterator[None]:
+    """Run to the end of training, yielding now and then."""
+    if episodes < FOREVER and any(agent.pooled for agent in agents):
+        # The worlds must stay in step, so they go on together until they have enough between them.
+        while loop.episodes.sum() < episodes and loop.rounds[0] < rounds:
+            yield from chunks(loop, min(int(loop.rounds[0]) + POOLED_ROUNDS, rounds))
+        return
+    target = 0
+    while target < rounds and loop.episodes.min() < episodes:
+        target = rounds if settle is None else min(target + SETTLE_ROUNDS, rounds)
+        before = _values(agents) if settle else None
+        yield from chunks(loop, target, episodes)
+        if settle and before is not None and _settled(before, _values(agents), settle):
+            return
 
 
 def start_training(
     environment: Environment, lineup: Lineup, seed: int | None = None, threads: int = 1
 ) -> Loop:
     """A loop that is seeded, or set to where the first policy's training last stopped."""
-    first = lineup.controlled[0].policy
+    first = lineup.controlled[0]
     agents = [place.policy for place in lineup.controlled if isinstance(place.policy, Agent)]
     n_runs = {agent.runs for agent in agents} or {environment.n_worlds}
     if len(n_runs) > 1:
         raise ValueError(f"agents that train together need as many runs each, got {sorted(n_runs)}")
-    (n_worlds,) = n_runs
+    (n_roots,), per_root = n_runs, 1
+    if agents and all(agent.pooled for agent in agents) and environment.wrapped is None:
+        per_root = agents[0].kind.pooled_worlds(
+            agents[0].params, len(first.agents), environment.n_worlds
+        )
+        if wants_envs_worlds(lineup):
+            per_root = environment.n_worlds
     own = agents and seed is None
     roots = (
-        agents[0].seeds
-        if own
-        else derive_seeds(0 if seed is None else seed, n_worlds, Purpose.RUNS)
+        agents[0].seeds if own else derive_seeds(0 if seed is None else seed, n_roots, Purpose.RUNS)
     )
-    loop = open_loop(environment, lineup, n_worlds, threads, training=True)
-    trained = agents[0].steps if agents else _count_call(first)
-    loop.seed([derive_seeds(root, 1, Purpose.TRAINING, trained)[0] for root in roots])
-    if isinstance(first, Agent) and first.checkpoint and isinstance(loop, Simulation):
-        first.checkpoint.resume(loop, _origin(environment, seed))
+    loop = open_loop(environment, lineup, n_roots * per_root, threads, training=True)
+    trained = agents[0].steps if agents else _count_call(first.policy)
+    loop.seed(
+        [s for root in roots for s in derive_seeds(root, per_root, Purpose.TRAINING, trained)]
+    )
+    if isinstance(first.policy, Agent) and first.policy.checkpoint and isinstance(loop, Simulation):
+        first.policy.checkpoint.resume(loop, _origin(environment, seed))
     return loop
 
 

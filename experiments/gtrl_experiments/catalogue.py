@@ -6,9 +6,11 @@ from typing import Any
 
 import gtrl_agents
 from gtrl_agents import deep
-from gtrl_agents.learners.tabular import LEARNERS, Tabular, TabularParams
+from gtrl_agents.learners.common import LEARNERS
+from gtrl_agents.learners.tabular import Tabular, TabularParams
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Game
+from gtrl_envs.core.player import Player
 
 Table = list[list[str]]
 
@@ -48,7 +50,8 @@ def policies(game: Game, role: str, *, generic: bool = True) -> Table:
     usual = TabularParams().describe()
     rows = []
     for name, kind in kinds.items():
-        values = kind.parameters().describe()
+        suited = kind.defaults_in(game) if issubclass(kind, Player) else {}
+        values = kind.parameters(**suited).describe()
         if issubclass(kind, Tabular):
             values = {key: v for key, v in values.items() if key not in usual or usual[key] != v}
         if generic or kind not in common:

@@ -3,6 +3,7 @@
 import argparse
 import ast
 import importlib
+import io
 import os
 import sys
 import tomllib
@@ -48,7 +49,8 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     def command(name: str, does: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=does, description=f"{does.capitalize()}.")
-        sub.add_argument("--seed", type=_count, default=0, metavar="N", help="default: 0")
+        if name != "list":
+            sub.add_argument("--seed", type=_count, default=0, metavar="N", help="default: 0")
         return sub
 
     def game_command(name: str, does: str) -> argparse.ArgumentParser:
@@ -91,7 +93,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub = game_command("watch", "watch a policy play")
     sub.add_argument("--policy", metavar="P", help=POLICY_HELP)
     sub.add_argument("--learn", action="store_true", help="watch it learn, from scratch")
-    sub.add_argument("--record", nargs="?", const="", metavar="FILE.gif", help="open no window")
+    sub.add_argument(
+        "--record", nargs="?", const="", metavar="FILE", help="a .gif or .mp4; no window"
+    )
     sub.add_argument("--episodes", type=_count, metavar="N", help="stop after this many")
     sub.add_argument("--steps", type=_count, metavar="N", help="stop after this many rounds")
 
@@ -101,6 +105,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub.add_argument("--policy", required=True, metavar="P", help="a name, or an agent to resume")
     sub.add_argument("--steps", type=_count, metavar="N", help="default: the learner's budget")
     sub.add_argument("--out", required=True, metavar="FILE")
+    sub.add_argument("--tensorboard", metavar="DIR", help="log the curves there")
 
     sub = game_command("evaluate", "score policies on the same fresh episodes")
     sub.add_argument("--policy", required=True, action="append", metavar="P", help=POLICY_HELP)
@@ -122,6 +127,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser, commands = _parser()
     warnings.formatwarning = lambda message, *_, **__: f"gtrl: warning: {message}\n"
     announce_compiling()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows may not take Greek letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if words and not words[0].startswith("-") and words[0] not in commands:
             raise unknown("command", words[0], commands)

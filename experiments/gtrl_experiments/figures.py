@@ -80,6 +80,10 @@ def _name(by: str, level: Any) -> str:
     return str(level) if by in ("label", "policy", "opponent", "game") else f"{by} = {level}"
 
 
+def _in_order(levels: list[Any]) -> list[Any]:
+    return sorted(levels) if all(isinstance(each, int | float) for each in levels) else levels
+
+
 def curves(axes: Axes, results: Results, metric: str, by: str = "label") -> None:
     """A training curve for each level of `by`."""
     for series, level in enumerate(results.levels(by)):
@@ -90,7 +94,7 @@ def curves(axes: Axes, results: Results, metric: str, by: str = "label") -> None
 
 def trend(axes: Axes, results: Results, metric: str, x: str, label: str, series: int) -> None:
     """A metric against the parameter `x`."""
-    xs = results.levels(x)
+    xs = _in_order(results.levels(x))
     samples = [results.values(metric, **{x: each}) for each in xs]
     n_seeds = min(map(len, samples))  # they differ only if a run failed
     places = xs if all(isinstance(each, int | float) for each in xs) else list(map(str, xs))
@@ -116,7 +120,7 @@ def bars(axes: Axes, samples: Mapping[str, ArrayLike], label: str) -> None:
 
 def heat_map(axes: Axes, results: Results, metric: str, x: str, y: str, **options: Any) -> Any:
     """A metric's mean over two parameters. Returns the image, for `figure.colorbar`."""
-    xs, ys = results.levels(x), results.levels(y)
+    xs, ys = _in_order(results.levels(x)), _in_order(results.levels(y))
     means = np.full((len(ys), len(xs)), np.nan)  # stays blank where all runs failed
     for row, b in enumerate(ys):
         for a in results.where(**{y: b}).levels(x):

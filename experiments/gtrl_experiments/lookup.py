@@ -1,11 +1,10 @@
 """Finds the policy that a command or a sweep names."""
 
-import hashlib
 import importlib
 import inspect
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,14 +12,14 @@ from types import SimpleNamespace
 from typing import Any
 
 import gtrl_agents
-from gtrl_agents import deep
+from gtrl_agents import Curves, deep
 from gtrl_envs import Mixture
-from gtrl_envs.core.config import Config
+from gtrl_envs.core.config import Config, Unused
 from gtrl_envs.core.game import Game
 from gtrl_envs.errors import unknown
-from gtrl_envs.jit.cache import is_ours, note_source
 from gtrl_envs.play.lineup import agents_of, roles_for
 from gtrl_envs.play.strategy import kind_of
+from gtrl_experiments.digests import code_digest, file_digest
 
 _OPPONENT = re.compile(r"(?:(\w+)=)?(.+?)(?:@(\d*\.?\d+))?")
 
@@ -38,15 +37,10 @@ def import_object(reference: str) -> Any:
     return getattr(source, name)
 
 
-def code_digest(thing: Any) -> str:
-    """Changes with a function's or class's file and, if it is ours, with what that imports."""
-    module = getattr(thing, "__module__", type(thing).__module__)
-    file = getattr(sys.modules[module], "__file__", None)
-    return note_source(module) if is_ours(module) or not file else _file_digest(file)
-
-
-def _file_digest(path: str) -> str:
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
+def reference_digest(reference: str) -> str:
+    """Of the module that "module:name" names, wherever the object's own class comes from."""
+    import_object(reference)
+    return code_digest(reference.rpartition(":")[0])
 
 
 def role_of(game: Game, control: str | None) -> str:
@@ -100,29 +94,36 @@ class Named:
                 raise ValueError(f"{self.text} plays the {role}; set control to {role}")
         raise unknown(f"policy for the {self.role}", self.text, known)
 
-    def takes(self, name: str) -> bool:
-        """Whether this is one of the policy's parameters."""
-        if (kind := self.kind) is None:
-            if Path(self.text).is_file():
-                return False
-            accepted = inspect.signature(import_object(self.text)).parameters
-            return name in accepted or any(p.kind == p.VAR_KEYWORD for p in accepted.values())
-        params: type[Config] = kind.Params
-        return name in params.parameters() or name in params.aliases
+    @property
+    def accepted(self) -> Collection[str] | None:
+        """The names of the policy's parameters; None if it takes any."""
+        if (kind := self.kind) is not None:
+            return [*kind.Params.parameters(), *kind.Params.aliases]
+        if Path(self.text).is_file():  # how it plays may change, but not how it learned
+            sampled = deep.is_model(self.text) or hasattr(self._load().params, "deterministic")
+            return ["deterministic"] if sampled else []
+        found = import_object(self.text)
+        if not (inspect.isclass(found) or inspect.isroutine(found)):
+            return []
+        parameters = inspect.signature(found).parameters
+        return None if any(p.kind == p.VAR_KEYWORD for p in parameters.values()) else parameters
 
     def taking(self, settings: Mapping[str, object]) -> "Named":
-        """With those of the settings that it has."""
-        return replace(self, settings={k: v for k, v in settings.items() if self.takes(k)})
+        """With those of the settings that it has, and that would have an effect."""
+        accepted = self.accepted if settings else None
+        own = {k: v for k, v in settings.items() if accepted is None or k in accepted}
+        return replace(self, settings=effective(self.kind.parameters, own) if self.kind else own)
+
+    def _load(self) -> gtrl_agents.Agent:
+        return gtrl_agents.load(self.text, self.game)
 
     def describe(self) -> dict[str, Any]:
         """All that decides how the policy behaves. Mistakes in its name or settings raise here."""
         if (kind := self.kind) is not None:
             settings = kind.parameters(**self.settings).describe()
-            return {"name": self.text, "settings": settings, "code": code_digest(kind)}
+            return {"name": self.text, "settings": settings, "code": code_digest(kind.__module__)}
         saved = Path(self.text).is_file()
-        if saved and self.settings:
-            raise ValueError(f"{self.text} keeps the settings that it was saved with")
-        code = _file_digest(self.text) if saved else code_digest(import_object(self.text))
+        code = file_digest(self.text) if saved else reference_digest(self.text)
         return {"name": self.text, "settings": dict(self.settings), "code": code}
 
     def make(self, seed: int) -> Any:
@@ -137,8 +138,10 @@ class Named:
             )
         if Path(self.text).is_file():
             if deep.is_model(self.text):
-                return deep.load(self.text, self.game, self.control)
-            return gtrl_agents.load(self.text, self.game)
+                return deep.load(self.text, self.game, self.control, **self.settings)
+            agent = self._load()
+            agent.params = agent.params.replace(**self.settings)
+            return agent
         found = import_object(self.text)
         if inspect.isclass(found):
             return found(**self.settings)
@@ -162,12 +165,34 @@ def opponents(named: Sequence[Named], ready: Callable[[Named], object]) -> dict[
     return chosen or None
 
 
-def learn(policy: Any, game: Game, steps: int | None = None, **options: Any) -> Any:
+def effective(build: Callable[..., Config], values: Mapping[str, object]) -> dict[str, object]:
+    """The values, less those that the others leave with no effect."""
+    try:
+        unused = build(**values).unused()
+    except Unused as error:
+        return effective(build, {k: v for k, v in values.items() if k != error.args[0]})
+    return {name: value for name, value in values.items() if name not in unused}
+
+
+def refusal(name: str, settings: Mapping[str, object], policies: Sequence[Named]) -> ValueError:
+    """Why none of these policies takes a setting."""
+    for policy in policies:
+        if policy.kind and name in (policy.accepted or ()):
+            params = policy.kind.parameters(**policy.taking(settings).settings)
+            return Unused(f"{policy.text}'s {name}", params.unused().get(name, "here"))
+    if all(Path(policy.text).is_file() for policy in policies):
+        return ValueError(f"{policies[0].text} keeps the settings that it was saved with")
+    texts = " or ".join(dict.fromkeys(policy.text for policy in policies))
+    return unknown(f"parameter of {texts}", name, [k for p in policies for k in p.accepted or ()])
+
+
+def learn(policy: object, game: Game, steps: int | None = None, **options: Any) -> Curves | None:
     """Train by Stable-Baselines3's loop or by ours, whichever the policy needs."""
+    if isinstance(policy, deep.Learner):
+        own = {k: options[k] for k in ("window", "progress", "tensorboard") if k in options}
+        return policy.learn(steps, options.get("opponent"), **own)
     if isinstance(policy, deep.Model):
-        if not isinstance(policy, deep.Learner):
-            raise ValueError("a saved model can be watched and evaluated, but not trained further")
-        return policy.learn(steps, options.get("opponent"), progress=options.get("progress", False))
+        raise ValueError("only a model that ppo or dqn saved can be trained further here")
     return gtrl_agents.train(policy, game, steps, **options)
 
 

@@ -17,6 +17,7 @@ _WHO = ("game", "opponent", "label", "policy")
 
 def draw(results: Results) -> dict[str, Figure]:
     """For each metric: bars, a trend over one parameter, or heat maps over two; and any curves."""
+    results = _spread_out(results)
     columns = dict.fromkeys(name for row in results.columns for name in row)
     varied = [name for name in columns if name != "seed" and len(results.levels(name)) > 1]
     if all(
@@ -35,6 +36,22 @@ def draw(results: Results) -> dict[str, Figure]:
                 _having(results, "curves", metric), metric, varied
             )
     return drawn
+
+
+def _spread_out(results: Results) -> Results:
+    """Where lists differ in one or two entries, such as S and T in `payoffs`, each is an axis."""
+    rows = [dict(row) for row in results.columns]
+    for name in dict.fromkeys(name for row in rows for name in row):
+        lists = results.levels(name)
+        if all(isinstance(each, list | tuple) and len(each) == len(lists[0]) for each in lists):
+            moving = [
+                k for k, entry in enumerate(lists[0]) if any(each[k] != entry for each in lists)
+            ]
+            for row in rows if len(moving) <= 2 else ():
+                if moving and name in row:
+                    entries = row.pop(name)
+                    row.update({f"{name}[{k}]": entries[k] for k in moving})
+    return Results(rows, results.records)
 
 
 def _file_name(text: str) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_experiments.runner import Workers, run_missing
-from gtrl_experiments.runs import Record, key_of
+from gtrl_experiments.runs import Record, forget_files, key_of
 from gtrl_experiments.store import Store
 from gtrl_experiments.sweep import Sweep
 
@@ -113,6 +113,7 @@ def run_sweeps(
     sweeps: Mapping[str, Sweep], store: Store, on: Workers, *, progress: bool = False
 ) -> Outcome:
     """Check every run of every sweep, then carry out those that the store lacks."""
+    forget_files()
     plans = {
         name: [(key_of(cell.run.identity()), cell) for cell in sweep.cells()]
         for name, sweep in sweeps.items()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import (
     FIRST_COMPLETED,
     BrokenExecutor,
+    CancelledError,
     Executor,
     Future,
     ProcessPoolExecutor,
@@ -18,8 +19,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import filterfalse, zip_longest
 
-from tqdm import tqdm
-
+from gtrl_agents.progress import progress_bar
 from gtrl_envs.core.config import count
 from gtrl_envs.errors import missing_extra
 from gtrl_experiments.notices import announce_compiling
@@ -34,7 +34,6 @@ def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     announce_compiling()
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
     def follow_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
@@ -44,9 +43,27 @@ def _start_worker() -> None:
 
 
 @contextmanager
+def _one_thread_each() -> Iterator[None]:
+    """Workers inherit these, in time for the libraries that read them as they are imported."""
+    names = {f"{each}_NUM_THREADS" for each in ("OMP", "OPENBLAS", "MKL")} - os.environ.keys()
+    os.environ.update(dict.fromkeys(names, "1"))
+    try:
+        yield
+    finally:
+        for name in names:
+            del os.environ[name]
+
+
+def allowed_cpus() -> int:
+    """Fewer than the machine has, under `taskset` or a scheduler such as SLURM."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
 def _processes(n: int) -> Iterator[tuple[Executor, int]]:
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(n, multiprocessing.get_context("spawn"), _start_worker) as pool:
+    context = multiprocessing.get_context("spawn")
+    with _one_thread_each(), ProcessPoolExecutor(n, context, _start_worker) as pool:
         try:
             yield pool, 8 * n
         except BaseException:
@@ -59,17 +76,24 @@ def _processes(n: int) -> Iterator[tuple[Executor, int]]:
 def _dask(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
+        from distributed.client import ClosedClientError
     except ImportError as error:
         raise missing_extra("--scheduler", "dask") from error
     with Client(address, set_as_default=False) as client:
-        yield client.get_executor(pure=False), 10_000
+        try:
+            yield client.get_executor(pure=False), 10_000
+        except (CancelledError, ClosedClientError):
+            raise ConnectionError(
+                f"lost the Dask scheduler at {address}; finished runs are stored, "
+                "and the same command runs the rest"
+            ) from None
 
 
 def workers(n: int | None = None, scheduler: str | None = None) -> Workers:
     """Local processes, by default one a core, or the workers of a Dask scheduler."""
     if scheduler is not None:
         return partial(_dask, scheduler)
-    return partial(_processes, count("workers", (os.cpu_count() or 1) if n is None else n, 1024))
+    return partial(_processes, count("workers", allowed_cpus() if n is None else n, 1024))
 
 
 def run_missing(
@@ -88,9 +112,7 @@ def run_missing(
     suspects: set[str] = set()
     failures: dict[str, str] = {}
     done = len(runs) - len(pending)
-    with tqdm(
-        desc="runs", total=len(runs), initial=done, unit=" runs", disable=not progress
-    ) as bar:
+    with progress_bar(progress, "runs", len(runs), "runs", done) as bar:
         while pending:
             flying: dict[Future[Record], str] = {}
             try:
@@ -119,7 +141,7 @@ def run_missing(
 def _settle(future: Future[Record], key: str, store: Store, failures: dict[str, str]) -> None:
     try:
         store.add(key, future.result())
-    except BrokenExecutor:
+    except (BrokenExecutor, CancelledError):
         raise
     except Exception as error:
         failures[key] = f"{type(error).__name__}: {error}"

@@ -3,23 +3,31 @@
 import hashlib
 import json
 import math
+import random
+import sys
+import threading
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 import gtrl_agents
 from gtrl_agents import Curves
+from gtrl_agents.stepwise.foreign import Foreign
 from gtrl_envs import registry
+from gtrl_envs.core.config import MAX_CYCLES
 from gtrl_envs.core.game import Game
+from gtrl_envs.core.player import Player
 from gtrl_envs.registry import make_game
+from gtrl_experiments.digests import code_digest
 from gtrl_experiments.lookup import (
     Named,
-    code_digest,
     import_object,
     learn,
     opponents,
+    reference_digest,
     role_of,
     saved_control,
 )
@@ -30,9 +38,24 @@ Record = dict[str, Any]
 
 @lru_cache(maxsize=64)
 def _game(name: str, parameters: str) -> Game:
-    if ":" in name:
-        import_object(name.rpartition(":")[0] + ":__name__")
-    return make_game(name, **json.loads(parameters))
+    values = json.loads(parameters)
+    if is_foreign(name):
+        return Foreign(gymnasium.make(name, **values), None, None)
+    return make_game(name, **values)
+
+
+def is_foreign(name: str) -> bool:
+    """Whether it is a Gymnasium id that is not one of our games."""
+    module, _, env_id = name.rpartition(":")
+    if module:
+        import_object(f"{module}:__name__")
+    return env_id in gymnasium.registry and env_id not in registry.games().values()
+
+
+def forget_files() -> None:
+    """Read games' files and users' code afresh, as a new sweep's workers will."""
+    _game.cache_clear()
+    code_digest.cache_clear()
 
 
 def named_game(name: str, parameters: dict[str, Any]) -> Game:
@@ -75,11 +98,8 @@ class Run:
             self.settings,
         )
         texts = [self.opponent] if isinstance(self.opponent, str) else self.opponent or ()
-        rivals = [Named.opponent(text, policy, {}) for text in texts]
-        for name in self.opponent_settings:
-            if not any(rival.takes(name) for rival in rivals):
-                raise ValueError(f"opponent_with sets {name}, which no opponent of this run takes")
-        return policy, [rival.taking(self.opponent_settings) for rival in rivals]
+        settings = self.opponent_settings
+        return policy, [Named.opponent(text, policy, {}).taking(settings) for text in texts]
 
     def identity(self) -> Record:
         """All that decides the result, with defaults filled in and the code's digests."""
@@ -95,12 +115,8 @@ class Run:
             "policy": policy.describe(),
             "opponent": described if len(described) > 1 else next(iter(described), None),
             **{name: getattr(self, name) for name in counts},
-            "measure": self.measure and [self.measure, code_digest(import_object(self.measure))],
-            "code": [
-                code_digest(type(game)),
-                code_digest(execute),
-                code_digest(reference or execute),
-            ],
+            "measure": self.measure and [self.measure, reference_digest(self.measure)],
+            "code": [code_digest(each.__module__) for each in (game, execute, reference or game)],
         }
 
 
@@ -128,9 +144,29 @@ def _opponent(run: Run, named: Named) -> Any:
     return _opponents[key]
 
 
+_globals_in_use = threading.Lock()
+
+
 def execute(run: Run) -> Record:
     """Train, evaluate and measure, and return the record to store."""
     named, rivals = run.named()
+    if all(isinstance(p.kind, type) and issubclass(p.kind, Player) for p in (named, *rivals)):
+        return _execute(run, named, rivals)
+    with _globals_in_use:  # a cluster's worker may have several threads
+        seed_globals(run.seed)
+        return _execute(run, named, rivals)
+
+
+def seed_globals(seed: int) -> None:
+    """For users' policies and outside libraries, which may draw on the global generators."""
+    (word,) = np.random.SeedSequence(seed).generate_state(1).tolist()
+    random.seed(word)
+    np.random.seed(word)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(word)
+
+
+def _execute(run: Run, named: Named, rivals: list[Named]) -> Record:
     game, policy = named.game, named.make(run.seed)
     opponent = opponents(rivals, partial(_opponent, run))
     seating: dict[str, Any] = {"opponent": opponent, "control": run.control}
@@ -139,7 +175,11 @@ def execute(run: Run) -> Record:
     by_budget = run.steps is None and named.kind is not None and named.kind.budget
     if run.steps or by_budget:
         own_seed = run.seed if named.kind is None else None  # one made by name has the seed already
-        curves = learn(policy, game, run.steps, window=_window(run), seed=own_seed, **seating)
+        curves = learn(
+            policy, _unbroken(run, game), run.steps, window=_window(run), seed=own_seed, **seating
+        )
+        if curves is None and run.burn_in:
+            raise ValueError(f"burn_in needs curves, which {run.policy} has only in our own games")
         if curves is not None:
             metrics, series["curves"] = _condense(curves, run)
     if run.episodes:
@@ -157,6 +197,14 @@ def execute(run: Run) -> Record:
                 metrics[name] = float(value)
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "run": run.identity()}
     return header | {"metrics": metrics} | series
+
+
+def _unbroken(run: Run, game: Game) -> Game:
+    """A game with no natural end is trained on in one episode, unless `max_cycles` was given."""
+    steps = min(run.steps or 0, MAX_CYCLES)
+    if game.continuing and "max_cycles" not in run.parameters and steps > game.max_cycles:
+        return named_game(run.game, run.parameters | {"max_cycles": steps})
+    return game
 
 
 def _window(run: Run) -> int | None:

@@ -3,9 +3,10 @@
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from gtrl_envs.files import atomic
+from gtrl_envs.files import atomic, unused_name
 from gtrl_experiments.runs import FORMAT, FORMAT_VERSION, Record, key_of
 
 
@@ -27,6 +28,7 @@ def read_record(path: str | os.PathLike[str]) -> Record:
 class Store:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
+        self._index()
         (self.folder / "runs").mkdir(parents=True, exist_ok=True)
 
     def _path(self, key: str) -> Path:
@@ -44,21 +46,32 @@ class Store:
         with atomic(self._path(key)) as file:
             file.write(json.dumps(record).encode())
 
+    def _index(self) -> Record:
+        """Which runs the tables and figures came from, and their names."""
+        path = self.folder / "index.json"
+        if not path.exists():
+            return {"runs": "other", "files": []}
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            index: Record = json.loads(path.read_bytes())
+            inside = all(
+                (self.folder / name).resolve().is_relative_to(self.folder.resolve())
+                for name in index["files"]
+            )
+            if index.keys() == {"runs", "files"} and index["runs"].isalnum() and inside:
+                return index
+        raise ValueError(f"{path} is not a sweep's index, so is not replaced; choose another --out")
+
     def publish(self, about: Iterable[str], files: dict[str, bytes]) -> None:
-        """Write tables and figures. Any that came from other runs first move to `earlier/`."""
-        index = self.folder / "index.json"
-        contents = {"runs": key_of({"about": sorted(about)}), "files": sorted(files)}
-        before: Record = (
-            json.loads(index.read_text("utf-8"))
-            if index.exists()
-            else {"runs": "other", "files": []}
+        """Write tables and figures. Any that would be lost, edits too, move to `earlier/`."""
+        before, contents = (
+            self._index(),
+            {"runs": key_of({"about": sorted(about)}), "files": sorted(files)},
         )
-        if before["runs"] != contents["runs"]:
-            for name in {*before["files"], *files}:
-                if (self.folder / name).is_file():
-                    kept = self.folder / "earlier" / before["runs"] / name
-                    kept.parent.mkdir(parents=True, exist_ok=True)
-                    (self.folder / name).replace(kept)
+        for name in {*before["files"], *files}:
+            if (path := self.folder / name).is_file() and path.read_bytes() != files.get(name):
+                kept = unused_name(self.folder / "earlier" / before["runs"] / name)
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                path.replace(kept)
         for name, data in {"index.json": json.dumps(contents).encode(), **files}.items():
             with atomic(self.folder / name) as file:
                 file.write(data)

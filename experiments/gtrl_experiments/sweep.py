@@ -22,14 +22,16 @@ import itertools
 import math
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from gtrl_envs.core.config import Config, between, custom, flag, whole
+from gtrl_envs.core.config import Config, Unused, between, checked, custom, flag, whole
 from gtrl_envs.errors import unknown
-from gtrl_experiments.lookup import Named, role_of
-from gtrl_experiments.runs import Run, named_game
+from gtrl_envs.registry import game_class
+from gtrl_experiments.lookup import Named, effective, refusal, role_of, saved_control
+from gtrl_experiments.runs import Run, is_foreign, named_game
 
 MAX_RUNS = 10**6
 
@@ -82,6 +84,26 @@ def _names(doc: str) -> Any:
 
 def _keywords(doc: str) -> Any:
     return custom(None, "a table", _table, doc)
+
+
+def _named_table(key: str, value: object) -> dict[str, Any]:
+    return dict(checked(key, value, "a table", _table))
+
+
+def _taken_by(game: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    return parameters if is_foreign(game) else effective(game_class(game).Config.of, parameters)
+
+
+def _trains(run: Run) -> bool:
+    return bool(run.steps or (run.steps is None and getattr(run.named()[0].kind, "budget", None)))
+
+
+#: Keys that only some runs use.
+_USES: dict[str, tuple[str, Callable[[Run], object]]] = {
+    "opponent_seed": ("without an opponent", lambda run: run.opponent),
+    "points": ("without training", _trains),
+    "regret": ("with episodes = 0", lambda run: run.episodes),
+}
 
 
 class Cell(NamedTuple):
@@ -166,14 +188,32 @@ class Sweep(Config):
         if (size := sum(variant._size() for variant in variants.values())) > MAX_RUNS:
             raise ValueError(f"the sweep has {size:,} runs; the limit is {MAX_RUNS:,}")
         cells = [cell for label, variant in variants.items() for cell in variant._grid(label)]
-        taken = {name for cell in cells for name in cell.run.settings}
         for variant in variants.values():
-            varied = (name for part, name in variant.axes if part == "with")
-            for name in {*(variant.with_ or ()), *varied} - taken:
-                kinds = [cell.run.named()[0].kind for cell in cells[:: len(variant.seeds)]]
-                known = {key for kind in kinds if kind for key in kind.Params.parameters()}
-                raise unknown("parameter of these policies", name, sorted(known))
+            variant._check_used(cells)
         return cells
+
+    def _check_used(self, cells: list[Cell]) -> None:
+        """A run takes what has an effect on it. What no run of the sweep takes is refused."""
+        runs = [cell.run for cell in cells[:: len(self.seeds)]]
+        for part, given in (("set", self.set), ("with", self.with_), ("", self.opponent_with)):
+            values = {**(given or {}), **{n: v[-1] for (p, n), v in self.axes.items() if p == part}}
+            values |= dict.fromkeys(self.seeded or (), 1) if part == "set" else {}
+            field = {"set": "parameters", "with": "settings"}.get(part, "opponent_settings")
+            for name in values.keys() - {k for cell in cells for k in getattr(cell.run, field)}:
+                if part == "set":
+                    config = runs[0].named()[0].game.config
+                    raise Unused(name, config.unused().get(name, "in any run of this sweep"))
+                policies = [
+                    p for run in runs for p in (run.named()[:1] if part else run.named()[1])
+                ]
+                if not policies:
+                    raise Unused("opponent_with", "without an opponent")
+                raise refusal(name, values, policies)
+        for key, (reason, uses) in _USES.items():
+            if getattr(self, key) != self.parameters()[key].default and not any(map(uses, runs)):
+                raise Unused(key, reason)
+        if not any(run.episodes or run.measure or _trains(run) for run in runs):
+            raise ValueError("with episodes = 0, these runs would measure nothing: give steps")
 
     def _variant(self, label: str | None) -> "Sweep":
         if label is None:
@@ -181,11 +221,14 @@ class Sweep(Config):
         changes = (self.variants or {})[label]
         if not isinstance(changes, Mapping):
             raise ValueError(f"variants.{label} must be a table of changes, got {changes!r}")
+        if "variants" in changes:
+            raise ValueError(f"variants.{label} cannot have variants of its own")
         base = {"set": self.set, "with": self.with_, "opponent_with": self.opponent_with}
-        merged = {
-            key: {**(base[key] or {}), **changes[key]} for key in base.keys() & changes.keys()
-        }
-        return self.replace(**self._known({**changes, **merged}))
+        own = {key: _named_table(key, changes[key]) for key in base.keys() & changes.keys()}
+        variant = self.replace(**self._known({**changes, **own}))
+        for part, name in variant.axes:  # a variant may vary what the sweep only sets
+            base[part] = {key: v for key, v in (base[part] or {}).items() if key != name}
+        return variant.replace(**{key: {**(base[key] or {}), **own.get(key, {})} for key in base})
 
     def _lists(self) -> dict[str, Any]:
         for key in ("game", "policy"):
@@ -202,6 +245,14 @@ class Sweep(Config):
         lists = self._lists()
         for name in {*(self.set or ()), *(name for _, name in self.axes)} & {*(self.seeded or ())}:
             raise ValueError(f"{name} is seeded, so it cannot also be set or varied")
+        for part, name in self.axes:
+            if name in ((self.set if part == "set" else self.with_) or ()):
+                where = "the sweep" if label is None else f"the variant {label!r}"
+                raise ValueError(
+                    f"{where} both sets and varies {name}; drop one, or give it its own vary"
+                )
+            if ("set", name) in self.axes and part == "with":
+                raise ValueError(f"{name} is varied for both the game and the policy; use variants")
         for levels in itertools.product(*self.axes.values()):
             chosen: dict[str, Any] = {"set": dict(self.set or {}), "with": dict(self.with_ or {})}
             for (part, name), level in zip(self.axes, levels, strict=True):
@@ -212,27 +263,36 @@ class Sweep(Config):
                     raise ValueError(
                         f"burn_in is {self.burn_in}, so steps must be more, got {steps}"
                     )
-                sample = named_game(game, chosen["set"])
-                named = Named(policy, sample, self.control or role_of(sample, None))
+                seeded = dict.fromkeys(self.seeded or (), 1)
+                taken = _taken_by(game, chosen["set"] | seeded)
+                parameters = {name: taken[name] for name in taken if name not in seeded}
+                sample = named_game(game, parameters)
+                named = Named(
+                    policy,
+                    sample,
+                    self.control or saved_control(policy, sample) or role_of(sample, None),
+                )
                 rivals = " + ".join(opponent) if isinstance(opponent, tuple) else opponent
                 columns = {"label": label or policy, "game": game, "policy": policy}
                 columns |= {"opponent": rivals, "train_steps": steps, **varied}
+                run = Run(
+                    game=game,
+                    parameters=parameters,
+                    policy=policy,
+                    settings=dict(named.taking(chosen["with"]).settings),
+                    control=self.control,
+                    opponent=opponent,
+                    opponent_settings=self.opponent_with or {},
+                    opponent_seed=self.opponent_seed,
+                    steps=steps,
+                    burn_in=self.burn_in,
+                    points=self.points,
+                    episodes=self.episodes,
+                    regret=self.regret,
+                    measure=self.measure,
+                )
+                heard = {k: v for rival in run.named()[1] for k, v in rival.settings.items()}
                 for seed in self.seeds:
-                    run = Run(
-                        game=game,
-                        parameters=chosen["set"] | dict.fromkeys(self.seeded or (), seed),
-                        policy=policy,
-                        settings=dict(named.taking(chosen["with"]).settings),
-                        control=self.control,
-                        opponent=opponent,
-                        opponent_settings=self.opponent_with or {},
-                        opponent_seed=self.opponent_seed,
-                        seed=seed,
-                        steps=steps,
-                        burn_in=self.burn_in,
-                        points=self.points,
-                        episodes=self.episodes,
-                        regret=self.regret,
-                        measure=self.measure,
-                    )
-                    yield Cell(columns | {"seed": seed}, run)
+                    own = parameters | dict.fromkeys(seeded.keys() & taken.keys(), seed)
+                    each = replace(run, parameters=own, opponent_settings=heard, seed=seed)
+                    yield Cell(columns | {"seed": seed}, each)

@@ -1,29 +1,21 @@
-"""Shows a match: in a window that answers keys, or as a GIF."""
+"""Shows a match in a window that answers keys."""
 
 import os
 import sys
-from pathlib import Path
 
-import numpy as np
 import pygame
-from PIL import Image
 
 from gtrl_envs.core.config import count
 from gtrl_envs.core.game import Game
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.screen import Window
-from gtrl_envs.files import atomic
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.simulation import FOREVER, Simulation
 
 KEYS = "space: pause   . or right: step   up, down: speed   n: next episode   q: quit"
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 64, 256)
 LINGER_SECONDS = 1.5  # on an episode's last frame
-#: A recording ends after one episode or this many rounds, unless told otherwise.
-USUAL_ROUNDS = 400
-#: Longer recordings skip rounds, to keep to this many frames.
-MAX_FRAMES = 400
 
 
 class Playback:
@@ -122,32 +114,3 @@ def run_window(show: Playback, fps: float | None = None, *, steered: bool = Fals
                 show.advance(int(rounds))
     finally:
         window.close()
-
-
-def record(show: Playback, path: Path) -> None:
-    if show.episodes == show.rounds == FOREVER:
-        show.stop_after(1, USUAL_ROUNDS)
-    longest = min(show.rounds, show.episodes * show.game.max_cycles)
-    stride = -(-longest // MAX_FRAMES) if show.rounds < FOREVER else 1
-    frames, durations = [], []
-    while True:
-        frames.append(show.frame().pixels)
-        ends = show.over or show.finished
-        durations.append(1000 * (LINGER_SECONDS if ends else 1 / show.game.render_fps))
-        if show.finished:
-            break
-        if len(frames) > MAX_FRAMES + 1:  # the length was not known beforehand
-            del frames[1::2], durations[1::2]
-            stride *= 2
-        if show.over:
-            show.restart()
-        else:
-            show.advance(stride)
-    # One palette for all frames keeps still areas identical, and so the file small.
-    sample = np.concatenate([*frames[:: len(frames) // 6 + 1], frames[-1]])
-    palette = Image.fromarray(sample).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
-    first, *rest = (
-        Image.fromarray(f).quantize(palette=palette, dither=Image.Dither.NONE) for f in frames
-    )
-    with atomic(path) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -100,7 +100,7 @@ class Digits(Codec[W]):
     def __init__(self, seat: Seat[W], columns: list[int] | None = None) -> None:
         space = seat.role.observation_space
         columns = list(range(width(space))) if columns is None else columns
-        radix = [radices(space)[column] for column in columns]
+        radix = np.take(radices(space), columns).tolist()
         super().__init__(seat, check_count("states", radix, MAX_STATES))
         self.columns = np.array(columns, np.int64)
         self.start = bounds(space)[0].astype(np.int64)
@@ -162,7 +162,7 @@ class Joint(Codec[W]):
     def reward(self, world: W, i: int) -> float:
         if self.indirect:  # through wrappers, each agent is told the controller's reward
             return float(self.team.reward[i])
-        return float(world.team_reward(self.team.reward, self.agents))
+        return float(world.earned(self.team.reward, self.agents))
 
 
 def codec_for(seat: Seat[W], *, joint: bool = False) -> Codec[W]:

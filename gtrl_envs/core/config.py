@@ -32,15 +32,23 @@ class Parameter(NamedTuple):
     read: Reader
     doc: str
     origin: str
+    variable: tuple[str, ...] = ()
 
 
-def custom(default: Any, allowed: str, read: Reader, doc: str, origin: str = "") -> Any:
+def custom(
+    default: Any,
+    allowed: str,
+    read: Reader,
+    doc: str,
+    origin: str = "",
+    variable: tuple[str, ...] = (),
+) -> Any:
     """A parameter that `read` checks and brings to its stored form.
 
     `read` refuses a value by raising ValueError or TypeError, whose text, if any, is passed on.
     It must accept its own results. A default of `None` makes `None` valid.
     """
-    parameter = Parameter(default, allowed, read, doc, origin)
+    parameter = Parameter(default, allowed, read, doc, origin, variable)
     return dataclasses.field(default=default, metadata={"parameter": parameter})
 
 
@@ -168,6 +176,11 @@ class Config(_Declared):
         return {}
 
     @classmethod
+    def variable(cls) -> tuple[str, ...]:
+        """The parameters that a game's `vary` may name."""
+        return cls.parameters()["vary"].variable if "vary" in cls.parameters() else ()
+
+    @classmethod
     def of(cls, preset: str | None = None, **values: Any) -> Self:
         """Build from users' keywords, over a preset if one is named."""
         return cls._built({}, preset, values)
@@ -192,8 +205,8 @@ class Config(_Declared):
             given[cls.aliases.get(name, name)] = value
         start = {**start, **cls.presets.get(str(preset), {})}
         config = cls(**start | given)
-        overridden = dict.fromkeys(getattr(config, "vary", None) or (), "while `vary` draws it")
-        for name, reason in {**config.unused(), **overridden}.items():
+        drawn = [name for name in getattr(config, "vary", None) or () if name in cls.variable()]
+        for name, reason in {**config.unused(), **dict.fromkeys(drawn, "while it varies")}.items():
             usual = describe(start.get(name, parameters[name].default))
             if name in given and describe(getattr(config, name)) != usual:
                 raise Unused(name, reason)

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from typing_extensions import TypeVar
 
 from gtrl_envs.core.arrays import Array, Floats, Ints
-from gtrl_envs.core.compiler import kernel
+from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.settings import Settings, check_ranges, ranges_of
 from gtrl_envs.core.streams import Purpose, Stream
@@ -114,6 +114,7 @@ class World(Struct, Generic[C]):
         self.settings = Settings(game.config, n_worlds)
         self.max_cycles = game.max_cycles
         self.n_phases = game.n_phases
+        self.pays_mean = False  # set under a user's rewards, which `team_reward` knows nothing of
         self.episode = self.each(dtype=int)  # resets so far
         self.t = self.each(dtype=int)  # rounds finished in this episode
         self.phase = self.each(dtype=int)  # the phase about to be played
@@ -180,10 +181,19 @@ class World(Struct, Generic[C]):
     @kernel
     def team_reward(self, rewards: Floats, agents: Ints) -> float:
         """From their role's rewards, what one controller of these agents earns: its `return`."""
-        total = 0.0
-        for agent in agents:
-            total += rewards[agent]
-        return total / len(agents)
+        return mean_of(rewards, agents)
+
+    @inlined
+    def earned(self, rewards: Floats, agents: Ints) -> float:
+        return mean_of(rewards, agents) if self.pays_mean else self.team_reward(rewards, agents)
+
+
+@inlined
+def mean_of(rewards: Floats, agents: Ints) -> float:
+    total = 0.0
+    for agent in agents:
+        total += rewards[agent]
+    return total / len(agents)
 
 
 @dataclass(frozen=True)
@@ -230,6 +240,10 @@ class Game(ABC, Generic[C]):
     scripted: ClassVar[Mapping[str, Mapping[str, type[Struct]]]] = {}
     #: The entries of `World.metrics`.
     metrics: ClassVar[Metrics] = {}
+    #: Those of them that lie between 0 and 1, as their intervals then must.
+    shares: ClassVar[tuple[str, ...]] = ()
+    #: Whether it has no natural end, so that a sweep's training is one unbroken episode.
+    continuing: ClassVar[bool] = False
     #: The keys of `reset`'s options that `World.set_start` reads.
     options: ClassVar[tuple[str, ...]] = ()
     #: Parameters that `configure` refuses, beside any that would change a space or an array.

@@ -9,7 +9,7 @@ from typing_extensions import TypeVar
 from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.compiler import kernel
 from gtrl_envs.core.config import Config
-from gtrl_envs.core.game import Seat, World, bounds
+from gtrl_envs.core.game import Game, Seat, World, bounds
 from gtrl_envs.core.streams import Purpose, Stream
 from gtrl_envs.jit.struct import Struct
 
@@ -21,6 +21,18 @@ class Memory(Struct):
     """What a policy has learned: its `new_memory` arrays, with one row a run."""
 
     grows = True
+
+
+def check_alike(arrays: Mapping[str, Array], blank: Mapping[str, Array]) -> None:
+    if arrays.keys() != blank.keys():
+        raise ValueError(f"it has the arrays {sorted(arrays)}, where {sorted(blank)} are needed")
+    for name, rows in arrays.items():
+        if (found := (rows.dtype, rows.shape)) != (
+            needed := (blank[name].dtype, blank[name].shape)
+        ):
+            raise ValueError("{} is {} {}, where {} {} is needed".format(name, *found, *needed))
+        if rows.dtype.kind == "i" and rows.size and not 0 <= rows.min() <= rows.max() < 2**62:
+            raise ValueError(f"{name} holds a count that is negative or huge")
 
 
 class Player(Struct, Generic[W, P]):
@@ -68,6 +80,20 @@ class Player(Struct, Generic[W, P]):
     def parameters(cls, **values: object) -> P:
         return cast(P, cls.Params(**cls.defaults).replace(**values))
 
+    @classmethod
+    def defaults_in(cls, game: Game) -> Mapping[str, object]:
+        """For a policy that serves many games, the parameters that suit this one."""
+        return {}
+
+    @classmethod
+    def budget_in(cls, game: Game) -> Mapping[str, int]:
+        return cls.budget
+
+    @classmethod
+    def pooled_worlds(cls, params: P, n_agents: int, n_given: int) -> int:
+        """How many worlds teach its one run together; 0 if each world is a run of its own."""
+        return 0
+
     def setup(self, seat: Seat[W], params: P) -> None:
         """Store parameters and allocate scratch space, or raise ValueError at an unfit game."""
 
@@ -77,6 +103,15 @@ class Player(Struct, Generic[W, P]):
         return {}
 
     @classmethod
+    def randomise(cls, seat: Seat[W], params: P, arrays: Mapping[str, Array], seed: int) -> None:
+        """Give one run's new arrays whatever depends on its seed."""
+
+    @classmethod
+    def check_memory(cls, seat: Seat[W], params: P, arrays: Mapping[str, Array]) -> None:
+        """Raise ValueError unless one run's arrays, read from a file, are safe for the kernels."""
+        check_alike(arrays, cls.new_memory(seat, params))
+
+    @classmethod
     def shape(cls, seat: Seat[W], params: P) -> dict[str, object]:
         """What two games must agree on for one's memory to make sense in the other."""
         return {}
@@ -84,6 +119,9 @@ class Player(Struct, Generic[W, P]):
     def seed(self, world: int, seed: int) -> None:
         salt = self.salts[world % len(self.salts)]
         self.stream.seed(world, seed, [Purpose.PLAYER, *self.seat.key, salt])
+
+    def check_episode(self) -> None:
+        """Raise ValueError if the per-world fields, restored from a file, are unsafe to play on."""
 
     def prepare(self) -> None:
         """Put right whatever made `ready` false, or raise."""
@@ -118,6 +156,7 @@ class Random(Player):
     def setup(self, seat: Seat, params: Config) -> None:
         self.low, self.high = bounds(seat.role.action_space)
         self.discrete = not isinstance(seat.role.action_space, spaces.Box)
+        self.reads_world = False
 
     @kernel
     def act(self, world: World) -> None:

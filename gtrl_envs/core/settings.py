@@ -32,10 +32,9 @@ def varying(*names: str) -> Any:
             ranges[name] = numbers[0], numbers[1]
         return ranges or None
 
-    read.names = names  # type: ignore[attr-defined]
     allowed = f"a table of (low, high) for any of {', '.join(names)}"
     doc = "Drawn uniformly for each world and episode, and told in the infos."
-    return custom(None, allowed, read, doc, "added")
+    return custom(None, allowed, read, doc, "added", names)
 
 
 def ranges_of(config: Config) -> Ranges:
@@ -53,13 +52,12 @@ def check_ranges(config: Config) -> None:
 
 
 class Settings(Struct):
-    """`value[k]` is this episode's value of the k-th parameter that `varying` names."""
+    """`value[k]` is this episode's value of the k-th parameter that `varying` names; 0 for None."""
 
     def __init__(self, config: Config, n_worlds: int) -> None:
         super().__init__(n_worlds)
-        declared, ranges = config.parameters().get("vary"), ranges_of(config)
-        self.names: tuple[str, ...] = getattr(declared and declared.read, "names", ())
-        ends = [ranges.get(name, [getattr(config, name)] * 2) for name in self.names]
+        self.names, ranges = config.variable(), ranges_of(config)
+        ends = [ranges.get(name, [getattr(config, name) or 0] * 2) for name in self.names]
         self.low, self.high = np.array(ends, float).reshape(-1, 2).T
         self.varies = bool(ranges)
         self.value = self.each(len(ends)) if ranges else shared(self.low.copy())

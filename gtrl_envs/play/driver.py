@@ -12,8 +12,8 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from gtrl_envs.core.arrays import Array, Bools, Ints
-from gtrl_envs.core.game import Space
+from gtrl_envs.core.arrays import Array, Bools
+from gtrl_envs.core.game import Seat, Space
 from gtrl_envs.play.generators import parts_of
 from gtrl_envs.play.python_policy import Caller, Extras, PerAgent
 
@@ -22,15 +22,14 @@ _holders: "WeakValueDictionary[int, Driver]" = WeakValueDictionary()
 
 
 class Driver:
-    """Plays one seat, in `n_worlds` worlds, with a Python policy."""
+    """Plays one seat with a Python policy or, if it has `for_seat`, with what that returns."""
 
-    def __init__(
-        self, policy: object, n_worlds: int, agents: Ints, actions: Space | None, training: bool
-    ) -> None:
-        self.policy, self.agents, self.training = policy, agents, training
-        self.dtype = actions.dtype if actions else None
+    def __init__(self, policy: object, seat: Seat, actions: Space, training: bool) -> None:
+        self.policy, self.agents, self.training = policy, seat.agents, training
+        self.dtype = None if seat.world.game.name == "foreign" else actions.dtype
+        n_worlds, for_seat = seat.n_worlds, getattr(policy, "for_seat", None)
         self.learning = training or bool(getattr(policy, "online", False))
-        self.call = Caller(policy)
+        self.call = Caller(for_seat(seat) if for_seat else policy)
         self.stateless = bool(getattr(policy, "stateless", False))
         self.busy = False
         self.seeds = np.zeros(n_worlds, np.uint64)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 import numpy as np
@@ -15,6 +15,7 @@ from gtrl_envs.play.driver import Driver
 from gtrl_envs.play.mixture import members
 from gtrl_envs.play.port import CodedPort, Interface, Port
 from gtrl_envs.play.python_policy import PerAgent
+from gtrl_envs.play.rewards import Rewards
 from gtrl_envs.play.strategy import Strategy, kind_of, policies
 
 #: The indices of some agents of each role.
@@ -38,7 +39,7 @@ class Place:
             return self.policy.player(seat, training=training)
         port = (CodedPort if interface.coded else Port)(seat, interface)
         if self.policy is not None:
-            port.driver = Driver(self.policy, len(port), self.agents, port.action_space, training)
+            port.driver = Driver(self.policy, seat, port.action_space, training)
             port.interpreted = True
         return port  # type: ignore[return-value]
 
@@ -53,6 +54,8 @@ class Lineup:
     opponents: tuple[Place, ...] = ()
     #: As the user gave it; None if the opponents are the game's own.
     opponent: object = None
+    #: Functions that replace some roles' rewards.
+    rewards: Rewards = field(default_factory=dict)
 
     @classmethod
     def of(

@@ -21,9 +21,10 @@ from gtrl_envs.play.port import Port
 from gtrl_envs.play.tally import Tally
 
 #: What `drive` is to do with each selected world.
-CHECK, RESET, STEP, RUN = range(4)
+# `MOVE` and then `TELL` make a `STEP` of one phase, between which Python may change the rewards.
+CHECK, RESET, STEP, RUN, MOVE, TELL = range(6)
 #: What a player is asked to do, beside `CHECK`.
-BEGIN, ACT, LEARN = range(4, 7)
+BEGIN, ACT, LEARN = range(6, 9)
 #: What `drive` returns when a player needs Python first.
 NOT_READY = -1
 
@@ -174,23 +175,27 @@ def drive(matches: Match, order: int, start: int, stop: int) -> int:
 
     One entry serves all orders, so that a game's rules are compiled once.
     """
-    restarts = order in (RESET, RUN)
     for w in range(start, stop):
         match = matches[w]
-        match.moving = match.selected & (restarts | (not _is_over(match.world)))
-    for w in range(start, stop if matches.counted or len(matches.waiters) else start):
+        if order != TELL:
+            match.moving = match.selected & ((order == RESET) | (not _is_over(match.world)))
+    # A world that must wait holds up all the others, except under `RUN`.
+    may_wait = order not in (RUN, TELL) and (matches.counted or len(matches.waiters) > 0)
+    for w in range(start, stop if may_wait else start):
         if matches[w].moving and not matches[w].ready():
             return NOT_READY
-    if order != RESET and not matches.ask_ports(ACT, start, stop):
+    if order not in (RESET, TELL) and not matches.ask_ports(ACT, start, stop):
         return NOT_READY
 
     n_over, all_ready = 0, True
     for w in range(start, start if order == CHECK else stop):
         match = matches[w]
-        world, ready = match.world, True
+        world, ready = match.world, order != RUN or match.ready()
         restart, due = order == RESET, match.moving and order != RUN
         while due or (order == RUN and ready and _below_quota(match)):
-            if restart or _is_over(world):
+            if order == TELL:
+                pass
+            elif restart or _is_over(world):
                 world.episode += 1
                 world.t = world.phase = 0
                 world.terminated = world.truncated = restart = False
@@ -203,12 +208,15 @@ def drive(matches: Match, order: int, start: int, stop: int) -> int:
                 match.act()
                 world.step()
                 _tick(match)
-            world.observe()
+            if order != TELL:
+                world.observe()
+            if order == MOVE:
+                break
             ready = match.tell()
-            due = not (match.stops[world.phase] or _is_over(world))
+            due = not (order == RUN or match.stops[world.phase] or _is_over(world))
         n_over += _is_over(world)
-        all_ready &= ready
-    if order != CHECK:
+        all_ready &= ready or not _below_quota(match)
+    if order not in (CHECK, MOVE):
         matches.ask_ports(LEARN, start, stop)
     return n_over if all_ready or order != RUN else NOT_READY
 

@@ -114,7 +114,7 @@ class Port(Player[World, Interface]):
         """Fill what Python reads after a reset or a step."""
         paid = world.t > 0 and not (self.by_phase and world.phase > 0)
         if self.joint:
-            self.reward[0] = world.team_reward(self.team.reward, self.agents) if paid else 0.0
+            self.reward[0] = world.earned(self.team.reward, self.agents) if paid else 0.0
         else:
             for slot in range(len(self.reward)):
                 self.reward[slot] = (
@@ -243,6 +243,8 @@ class CodedPort(Port):
         if self.tabular:
             self.codec = codec_for(seat, joint=self.joint)
             self.observation_space = spaces.Discrete(self.codec.n_states)
+        elif isinstance(seat.role.action_space, spaces.Box):
+            raise ValueError(f"flat_actions needs discrete actions, got {seat.role.action_space}")
         else:
             self.codec = Joint(seat, Codec(seat)) if self.joint else Codec(seat)
         self.action_space = spaces.Discrete(self.codec.n_actions)

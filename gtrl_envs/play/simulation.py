@@ -20,9 +20,11 @@ from gtrl_envs.jit import background
 from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.jit.struct import Transient, across, check_size
 from gtrl_envs.play.lineup import PLAIN, Lineup
-from gtrl_envs.play.loop import CHECK, NOT_READY, RESET, RUN, STEP, Match, drive
+from gtrl_envs.play.loop import CHECK, MOVE, NOT_READY, RESET, RUN, STEP, TELL, Match, drive
 from gtrl_envs.play.port import Interface, Port
+from gtrl_envs.play.rewards import pay
 from gtrl_envs.play.strategy import Strategy
+from gtrl_envs.play.tally import Tally
 
 MAX_WORLDS = 2**22
 MAX_THREADS = 1024
@@ -58,11 +60,21 @@ class Simulation(Transient):
             check_size(f"num_envs={n_worlds:,} of this game", size * n_worlds)
         self.world = world = game.make_world(n_worlds)
         world.opponents, world.truncated = lineup.rivals, True
+        world.pays_mean = bool(lineup.rewards)
         self.players = [
             place.player(world.seat(place.role, place.agents), interface, training=training)
             for place in lineup.controlled
         ]
         self.players += [p.player(world.seat(p.role, p.agents)) for p in lineup.opponents]
+        for player in self.players:
+            if (
+                player.learning
+                and player.seat.role.name in lineup.rewards
+                and not player.reads_reward
+            ):
+                raise ValueError(
+                    f"the {player.seat.role.name}'s learner works out its own `reward`"
+                )
         ports = [player for player in self.players if isinstance(player, Port)]
         self.ports = {port.seat.role.name: port for port in ports if port.driver is None}
         self.drivers = [port.driver for port in ports if port.driver]
@@ -75,7 +87,8 @@ class Simulation(Transient):
         shares = [place.share for place in lineup.places]
         self.match = match = Match(world, self.players, shares, counted=not self.ports)
         self.tally = match.tally
-        match.stops = self.pauses | bool(self.interpreted)
+        self.needs_python = bool(self.interpreted or lineup.rewards)
+        match.stops = self.pauses | self.needs_python
         #: Each world's totals so far, and where it stands.
         self.rounds, self.episodes = across(match.rounds), across(match.episodes)
         self.terminated, self.truncated = across(world.terminated), across(world.truncated)
@@ -88,15 +101,22 @@ class Simulation(Transient):
         over: Bools = self.terminated | self.truncated
         return over
 
-    def seed(self, seeds: Sequence[int | None]) -> None:
-        """Give each world its seed. `None` leaves a world's streams as they are."""
+    def count(self) -> Tally:
+        """Start counting the results of a view's first port."""
+        self.tally = self.match.tally = Tally(self.players[0].seat, self.n_worlds)
+        self.match.counted = self.match.measured = True
+        return self.tally
+
+    def seed(self, seeds: Sequence[int | None], mask: Bools | None = None) -> None:
+        """Give each world of `mask` its seed. `None` leaves a world's streams as they are."""
         if len(seeds) != self.n_worlds:
             raise ValueError(f"got {len(seeds)} seeds for {self.n_worlds} worlds")
         given = {w: check_seed(seed) for w, seed in enumerate(seeds) if seed is not None}
         for w, seed in given.items():
-            self.seeded[w] = True
-            self.world.seed(w, seed)
-            self.match.seed(w, seed)
+            if mask is None or mask[w]:
+                self.seeded[w] = True
+                self.world.seed(w, seed)
+                self.match.seed(w, seed)
 
     def reset(
         self,
@@ -105,20 +125,15 @@ class Simulation(Transient):
         mask: Bools | None = None,
     ) -> None:
         """Start new episodes, in all worlds or in those of `mask`."""
-        if options is not None and not isinstance(options, Mapping):
-            raise TypeError(f"options must be a dict, got {options!r}")
-        game = self.lineup.game
-        # Unknown options must not raise: PettingZoo's own tests pass one, called "options".
-        if game.options or type(self.world).set_start is World.set_start:
-            for key in (options or {}).keys() - {*game.options, "options", "reset_mask"}:
-                warnings.warn(str(unknown("option for reset", key, game.options)), stacklevel=3)
+        if options is not None:
+            self._check_options(options)
         if mask is not None and not self.started and not mask.all():
             raise ResetNeeded("reset all worlds once before resetting some of them")
         try:
             if options:
                 self.world.set_start(options)
             if seeds is not None:
-                self.seed(seeds)
+                self.seed(seeds, mask)
             if not self.started and not self.seeded.all():
                 fresh = zip(derive_seeds(None, self.n_worlds), self.seeded, strict=True)
                 self.seed([None if seeded else seed for seed, seeded in fresh])
@@ -128,6 +143,16 @@ class Simulation(Transient):
             if options:
                 self.world.set_start({})
 
+    def _check_options(self, options: Options) -> None:
+        if not isinstance(options, Mapping):
+            raise TypeError(f"options must be a dict, got {options!r}")
+        # Unknown options must not raise: PettingZoo's own tests pass one, called "options".
+        known = self.lineup.game.options
+        if known or type(self.world).set_start is World.set_start:
+            for key in options.keys() - {*known, "reset_mask", "options"}:
+                error = unknown("option for reset", key, [*known, "reset_mask"])
+                warnings.warn(str(error), stacklevel=4)
+
     def step(self) -> int:
         """Play until the caller's next turn, and count the worlds that are over.
 
@@ -135,7 +160,7 @@ class Simulation(Transient):
         """
         if not self.started:
             raise ResetNeeded("call reset() before step()")
-        if not self.interpreted:
+        if not self.needs_python:
             return self._drive(STEP)
         self._drive(CHECK)  # before a Python opponent is asked, as that could change it
         return self._play(STEP, ~self.over)
@@ -152,7 +177,7 @@ class Simulation(Transient):
     def run(self, rounds: int = FOREVER, episodes: int = FOREVER) -> None:
         """With nobody exposed, play each seeded world until its totals reach either figure."""
         self.started = True
-        if not self.interpreted:
+        if not self.needs_python:
             self.match.quota[:] = rounds, episodes
             self._drive(RUN)
             return
@@ -163,7 +188,7 @@ class Simulation(Transient):
 
     def _play(self, order: int, mask: Bools | None) -> int:
         """Drive the worlds of `mask` to the next pause, calling Python policies on the way."""
-        if mask is None and not self.interpreted:
+        if mask is None and not self.needs_python:
             return self._drive(order)
         moving = np.ones(self.n_worlds, bool) if mask is None else mask
         selected, playing = across(self.match.selected), self.match.playing
@@ -172,7 +197,11 @@ class Simulation(Transient):
                 selected[:] = moving
                 for k, player in self.interpreted if order == STEP else ():
                     player.decide(moving & playing[:, k])
-                n_over = self._drive(order)
+                n_over = (
+                    self._step_and_pay(moving)
+                    if order == STEP and self.lineup.rewards
+                    else self._drive(order)
+                )
                 for k, player in self.interpreted:
                     player.review(moving & playing[:, k])
                 order, moving = STEP, moving & ~self.over & ~self.pauses[self.phase]
@@ -187,6 +216,12 @@ class Simulation(Transient):
             raise
         finally:
             selected[:] = True
+
+    def _step_and_pay(self, moving: Bools) -> int:
+        self._drive(MOVE)
+        if (ended := moving & (self.phase == 0)).any():
+            pay(self.lineup.rewards, self.world, ended)
+        return self._drive(TELL)
 
     def close(self) -> None:
         """Let other seats take the Python policies."""
@@ -212,7 +247,10 @@ class Simulation(Transient):
 
     def _in_threads(self, order: int) -> int:
         # All actions are checked before any thread starts, so that a bad one moves no world.
-        if order == STEP and self._compiled(self.match, CHECK, 0, self.n_worlds) == NOT_READY:
+        if (
+            order in (STEP, MOVE)
+            and self._compiled(self.match, CHECK, 0, self.n_worlds) == NOT_READY
+        ):
             return NOT_READY
         if order == RESET:  # so that no thread gives up once another has begun
             self._prepare()

@@ -56,6 +56,8 @@ class Strategy:
     shape: dict[str, object] = field(default_factory=dict)
     #: Rounds trained, in the longest run.
     steps: int = 0
+    #: The file that its memory came from, until that has been checked at a seat.
+    unchecked: str | None = None
 
     @classmethod
     def named(cls, name: str, game: Game, role: str) -> "Strategy":
@@ -80,12 +82,28 @@ class Strategy:
         return bool(self.kind.budget)
 
     @property
+    def pooled(self) -> bool:
+        """Whether many worlds teach its one run, whose steps are then summed over them."""
+        return self.kind.pooled_worlds(self.params, 1, 1) > 0
+
+    @property
     def online(self) -> bool:
         """Whether it goes on learning, on a copy of its memory, wherever it plays."""
         return bool(getattr(self.params, "online", False))
 
     def blank_memory(self, seat: Seat) -> dict[str, Array]:
         return {key: rows[None] for key, rows in self.kind.new_memory(seat, self.params).items()}
+
+    def _check_memory(self, seat: Seat) -> None:
+        try:
+            if self.pooled and self.runs > 1:
+                raise ValueError(f"it has {self.runs} runs, where {self.name} has one")
+            for run in range(self.runs):
+                arrays = {name: rows[run] for name, rows in self.memory.rows().items()}
+                self.kind.check_memory(seat, self.params, arrays)
+        except ValueError as error:
+            raise ValueError(f"{self.unchecked} is damaged, or for another game: {error}") from None
+        self.unchecked, self.shape = None, self.kind.shape(seat, self.params)
 
     def player(self, seat: Seat, *, training: bool = False) -> Player:
         """Take a seat. World `w` is played by run `w % runs`."""
@@ -100,6 +118,8 @@ class Strategy:
             raise ValueError(message)
         if self.shape and self.shape != (shape := self.kind.shape(seat, self.params)):
             raise ValueError(f"{self.name} was made for {self.shape}, but this game has {shape}")
+        if self.unchecked:
+            self._check_memory(seat)
         check_independent(self, ranges_of(seat.world.config), "cannot vary")
         memory = self.memory
         shareable = not self.online and len(memory) in (1, seat.n_worlds)

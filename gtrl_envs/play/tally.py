@@ -13,6 +13,8 @@ ROUNDS, REWARD, METRICS = range(3)
 class Ledger(Struct):
     """Running sums of rounds, reward and metrics. Closed rows wait in `closed` for Python."""
 
+    grows = True
+
     def __init__(self, n_worlds: int, n_columns: int, capacity: int) -> None:
         super().__init__(n_worlds)
         self.sums = self.each(n_columns)
@@ -72,7 +74,7 @@ class Tally(Struct):
 
     @inlined
     def earned(self, world: World) -> float:
-        return world.team_reward(self.rewards, self.agents)
+        return world.earned(self.rewards, self.agents)
 
     @inlined
     def record(self, world: World, reward: float, over: bool) -> None:

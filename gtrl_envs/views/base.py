@@ -1,16 +1,20 @@
 """What all views share: construction, rendering and the state."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cache, cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import flatdim
 
-from gtrl_envs.core.arrays import Array, Ints
+from gtrl_envs.core.arrays import Array, Bools, Ints
+from gtrl_envs.core.config import MAX_CYCLES, count
 from gtrl_envs.core.game import Game
 from gtrl_envs.core.streams import check_seed
 from gtrl_envs.errors import unknown
@@ -18,6 +22,7 @@ from gtrl_envs.jit.struct import Transient
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.port import Interface, Port, states
 from gtrl_envs.play.reconfiguring import reconfigure
+from gtrl_envs.play.rewards import Rewards, check_rewards
 from gtrl_envs.play.simulation import Simulation
 from gtrl_envs.registry import GameLike, game_class, make_game
 
@@ -56,6 +61,7 @@ class View(Transient):
     control: the role, or the one agent, that the user plays.
     opponent: who plays the rest: a policy, a name, a `Mixture`, or a dict by role or agent.
     tabular: show the numbered states and actions that the tabular learners use.
+    reward: for any role, a function `(reward, obs, info)` that gives its new rewards.
     render_mode: "human", "rgb_array" or None.
     """
 
@@ -64,10 +70,12 @@ class View(Transient):
     central = False
     #: Whether it exposes only one role, unless `control` names another.
     one_role = False
+    one_world = False
 
     max_cycles = _attribute("max_cycles", attrgetter("game.max_cycles"))
     control = _attribute("control", attrgetter("_control"))
     opponent = _attribute("opponent", attrgetter("simulation.lineup.opponent"))
+    reward = _attribute("reward", attrgetter("simulation.lineup.rewards"))
     threads = _attribute("threads", attrgetter("simulation.threads"))
     tabular = _attribute("tabular", attrgetter("interface.tabular"))
     flat_actions = _attribute("flat_actions", attrgetter("interface.flat_actions"))
@@ -82,16 +90,24 @@ class View(Transient):
         opponent: object = None,
         tabular: bool = False,
         flat_actions: bool = False,
+        reward: Rewards | None = None,
         render_mode: str | None = None,
         threads: int = 1,
         **parameters: object,
     ) -> None:
+        if "max_episode_steps" in parameters:  # Gymnasium's word for it
+            limit = count("max_episode_steps", parameters.pop("max_episode_steps"), MAX_CYCLES)
+            own = count("max_cycles", parameters.get("max_cycles") or limit, MAX_CYCLES)
+            parameters["max_cycles"] = min(limit, own)
         if render_mode not in (None, *RENDER_MODES):
             raise unknown("render_mode", render_mode, RENDER_MODES)
         self.interface = Interface(central=self.central, tabular=tabular, flat_actions=flat_actions)
         if not isinstance(lineup := game, Lineup):
             self._check_keywords(lineup, parameters)
             lineup = Lineup.of(make_game(lineup, **parameters), control, opponent, self.one_role)
+            lineup = replace(lineup, rewards=check_rewards(lineup.game, reward))
+        if threads != 1 and self.one_world:
+            raise ValueError(f"threads={threads!r} has no effect on one world; they share out many")
         self.simulation = Simulation(lineup, num_envs, threads, self.interface)
         self._control = control
         self.render_mode: str | None = render_mode
@@ -146,6 +162,13 @@ class View(Transient):
         if "_screen" in vars(self):
             self._screen.game, self._screen.renderers = self.game, {}
 
+    def _assign(self, name: str, value: object) -> None:
+        """`set_attr`, where a name that the view does not have is more likely a slip than news."""
+        if hasattr(self, name):
+            setattr(self, name, value)
+        else:
+            self.configure(**{name: value})
+
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         _expose_parameters(self.game)
@@ -173,7 +196,8 @@ class View(Transient):
     def render(self) -> Any:
         """An RGB frame in `rgb_array` mode. In `human` mode, `reset` and `step` draw unasked."""
         if self.render_mode is None:
-            raise ValueError("pass render_mode='human' or 'rgb_array' when making the environment")
+            warnings.warn("to render, pass render_mode='human' or 'rgb_array'", stacklevel=2)
+            return None
         return self._render()
 
     def close(self, **_: object) -> None:
@@ -192,6 +216,14 @@ class CentralView(View):
         (port,) = self.simulation.ports.values()
         return port
 
+    def _action_masks(self) -> Bools:
+        """One row a slot, as sb3-contrib's MaskablePPO asks."""
+        port = self.port
+        masks, n_slots = port.agent_infos().get("action_mask"), len(port) * port.n_slots
+        if masks is None:
+            return np.ones((n_slots, flatdim(port.action_space)), bool)
+        return masks.astype(bool).reshape(n_slots, -1)
+
     def _info_columns(self) -> dict[str, Array]:
         """Live arrays, world first. The agent axis goes where there is only one agent."""
         own = {
@@ -206,3 +238,13 @@ def consecutive_seeds(seed: Any, n: int) -> list[int | None] | None:
     if seed is None:
         return None
     return list(seed) if np.ndim(seed) else [check_seed(seed) + i for i in range(n)]
+
+
+def reset_mask(options: Mapping[str, object] | None, n: int) -> Bools | None:
+    """The worlds that `reset` is to restart, if not all."""
+    given = options.get("reset_mask") if isinstance(options, Mapping) else None
+    if given is None:
+        return None
+    if (mask := np.asarray(given)).dtype != bool or mask.shape != (n,):
+        raise ValueError(f"reset_mask must be {n} booleans, got {given!r}")
+    return mask

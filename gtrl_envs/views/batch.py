@@ -13,7 +13,7 @@ from gtrl_envs.errors import unknown
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.port import Port
 from gtrl_envs.registry import GameLike
-from gtrl_envs.views.base import View
+from gtrl_envs.views.base import View, reset_mask
 
 ByRole = dict[str, Array]
 
@@ -32,6 +32,8 @@ class BatchEnv(View):
         super().__init__(game, num_envs, **options)
         self.num_envs = self.simulation.n_worlds
         self.roles = list(self.simulation.ports)
+        first = min(self.game.roles[role].phase for role in self.roles)
+        self._first_movers = [role for role in self.roles if self.game.roles[role].phase == first]
 
     def _port(self, role: str) -> Port:
         if role not in self.simulation.ports:
@@ -54,7 +56,8 @@ class BatchEnv(View):
         return [role for role, port in self.simulation.ports.items() if port.team.phase == phase]
 
     @cached_property
-    def _live(self) -> tuple[ByRole, dict[str, ByRole]]:
+    def live(self) -> tuple[ByRole, dict[str, ByRole]]:
+        """Each role's observations and infos, as arrays that the next step overwrites."""
         ports = self.simulation.ports
         return (
             {role: port.observations() for role, port in ports.items()},
@@ -65,11 +68,25 @@ class BatchEnv(View):
         self, seed: int | Sequence[int] | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[ByRole, dict[str, Any]]:
         """A list of seeds gives worlds equal to single environments with those seeds."""
+        self.restart(seed, options)
+        return self.report()
+
+    def restart(self, seed: int | Sequence[int] | None, options: Mapping[str, Any] | None) -> None:
+        """`reset`, less the copying out."""
         seeds: Any = seed
         if seed is not None and not np.ndim(seed):
             seeds = derive_seeds(seeds, self.num_envs, Purpose.WORLDS)
-        self.simulation.reset(seeds, options)
-        return self._report(np.zeros(self.num_envs, bool))
+        mask = reset_mask(options, self.num_envs)
+        if (
+            mask is not None
+            and not mask.all()
+            and self.simulation.started
+            and self.movers != self._first_movers
+        ):
+            raise ValueError(
+                "all worlds share one turn, so reset_mask must wait for the round's end"
+            )
+        self.simulation.reset(seeds, options, mask)
 
     def step(
         self, actions: Mapping[str, Any]
@@ -86,13 +103,13 @@ class BatchEnv(View):
         simulation.step()
         rewards = {role: port.reward.copy() for role, port in simulation.ports.items()}
         terminated, truncated = simulation.terminated.copy(), simulation.truncated.copy()
-        observations, info = self._report(terminated | truncated)
+        observations, info = self.report(terminated | truncated)
         return observations, rewards, terminated, truncated, info
 
-    def _report(self, finished: Bools) -> tuple[ByRole, dict[str, Any]]:
+    def report(self, finished: Bools | None = None) -> tuple[ByRole, dict[str, Any]]:
         """Keep the finished worlds' ends, restart them, and copy everything out."""
-        observations, infos = self._live
-        ended = np.flatnonzero(finished)
+        observations, infos = self.live
+        ended = np.flatnonzero(False if finished is None else finished)
         state_shape = (self.num_envs, *(self.state_space.shape or ()))
         info: dict[str, Any] = {
             "final_obs": _only(ended, observations),
@@ -103,7 +120,7 @@ class BatchEnv(View):
             info["final_state"][ended] = self._states(ended)
             self.simulation.reset(mask=finished)
         info |= {role: _copies(columns) for role, columns in infos.items()}
-        if self.render_mode == "human":
+        if self.render_mode == "human" and self.simulation.started:
             self._render()
         return _copies(observations), info
 

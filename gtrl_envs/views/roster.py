@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.game import Space
 from gtrl_envs.errors import unknown
@@ -47,6 +49,8 @@ class _Spaces(Mapping[str, Space]):
 class RosterView(View):
     """One world whose exposed agents are called `<role>_<index>`."""
 
+    one_world = True
+
     def __init__(self, game: "GameLike | Lineup", **options: Any) -> None:
         super().__init__(game, **options)
         ports = {name: group.port for group in self._groups for name in group.names}
@@ -82,6 +86,8 @@ class RosterView(View):
 
     def _restart(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         self.simulation.reset(None if seed is None else [seed], options)
+        if seed is not None or not hasattr(self, "np_random"):
+            self.np_random = np.random.default_rng(seed)  # for wrappers, such as SuperSuit's
         self.agents = list(self.possible_agents)
         if self.render_mode == "human":
             self.render()

@@ -1,13 +1,18 @@
 """The Gymnasium view: one controller, one round a step."""
 
-from collections.abc import Callable
+import inspect
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
-from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.streams import check_seed
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.registry import GameLike
@@ -24,14 +29,60 @@ class _Wires(NamedTuple):
     info: Callable[[], dict[str, Any]]
 
 
+def _limit_given_to_make() -> int | None:
+    """`gymnasium.make` keeps `max_episode_steps` for a wrapper, which cannot lengthen an episode.
+
+    It offers no way to pass the limit on, so we read it from that call's frame.
+    """
+    frame = inspect.currentframe()
+    for _ in range(3):  # this function, the constructor, and its caller
+        if frame and frame.f_code is gymnasium.make.__code__:
+            limit: int | None = frame.f_locals.get("max_episode_steps")
+            limit = limit or frame.f_locals["env_spec"].max_episode_steps
+            return None if limit == -1 else limit
+        frame = frame and frame.f_back
+    return None
+
+
+def _plain(value: object) -> object:
+    """Arrays and other libraries' lists as plain ones, so that a spec can be written as JSON."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Sequence) and not isinstance(value, str | tuple):
+        return list(map(_plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def first_seed(env: gymnasium.Env[Any, Any] | gymnasium.vector.VectorEnv[Any, Any, Any]) -> int:
+    """For an unseeded reset: the seed that `np_random_seed` reports, or one from `np_random`."""
+    return int(
+        env.np_random.integers(2**63) if env.np_random_seed == -1 else env.np_random_seed or 0
+    )
+
+
 class SingleEnv(CentralView, gymnasium.Env[Any, Any]):
     """One world. The user plays `control`, and `opponent` plays the other agents."""
 
+    one_world = True
+
     def __init__(self, game: "GameLike | Lineup", **options: Any) -> None:
+        if "max_cycles" not in options and (limit := _limit_given_to_make()):
+            options["max_episode_steps"] = limit
         super().__init__(game, **options)
+        self._spec: EnvSpec | None = None
         self.observation_space = self.port.observation_space
         self.action_space = self.port.action_space
         self._running = False
+        self._seeded_with: np.random.Generator | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """It states the game's own time limit, which wrappers look for there."""
+        return self._spec and replace(self._spec, max_episode_steps=self.game.max_cycles)
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and replace(spec, kwargs={k: _plain(v) for k, v in spec.kwargs.items()})
 
     @cached_property
     def _wires(self) -> _Wires:
@@ -47,9 +98,14 @@ class SingleEnv(CentralView, gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        seed = seed if seed is None else check_seed(seed)
+        if seed is not None:
+            seed = check_seed(seed)
+        elif not self.simulation.started or self._np_random is not self._seeded_with:
+            seed = first_seed(self)
         self.simulation.reset(None if seed is None else [seed], options)
-        gymnasium.Env.reset(self, seed=seed)
+        if seed is not None:
+            gymnasium.Env.reset(self, seed=seed)
+            self._seeded_with = self._np_random
         self._running = True
         if self.render_mode == "human":
             self.render()
@@ -69,6 +125,9 @@ class SingleEnv(CentralView, gymnasium.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         return observation(), reward(), terminated, truncated, info()
+
+    def action_masks(self) -> Bools:
+        return self._action_masks().ravel()
 
     def state(self) -> Array:
         return self._states()[0]  # type: ignore[no-any-return]

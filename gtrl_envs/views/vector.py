@@ -10,10 +10,12 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from gtrl_envs.core.arrays import Array, Bools
+from gtrl_envs.core.config import describe
 from gtrl_envs.errors import unknown
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.registry import GameLike
-from gtrl_envs.views.base import CentralView, consecutive_seeds
+from gtrl_envs.views.base import CentralView, consecutive_seeds, reset_mask
+from gtrl_envs.views.single import first_seed
 
 
 class VectorEnv(CentralView, gymnasium.vector.VectorEnv[Any, Any, Any]):
@@ -50,16 +52,11 @@ class VectorEnv(CentralView, gymnasium.vector.VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        seeds = consecutive_seeds(seed, self.num_envs)
-        mask = (options or {}).get("reset_mask")
-        if mask is not None:
-            mask = np.asarray(mask)
-            if mask.dtype != bool or mask.shape != (self.num_envs,):
-                raise ValueError(f"reset_mask must be {self.num_envs} booleans, got {mask!r}")
-            if seeds is not None and len(seeds) == len(mask):
-                seeds = [s if chosen else None for s, chosen in zip(seeds, mask, strict=True)]
-        self.simulation.reset(seeds, options, mask)
-        gymnasium.vector.VectorEnv.reset(self, seed=seed if isinstance(seed, int) else None)
+        if seed is None and not self.simulation.started:
+            seed = first_seed(self)
+        mask = reset_mask(options, self.num_envs)
+        self.simulation.reset(consecutive_seeds(seed, self.num_envs), options, mask)
+        gymnasium.vector.VectorEnv.reset(self, seed=None if np.ndim(seed) else seed and int(seed))
         return self._observe(), self._infos(mask)
 
     def step(self, actions: Any) -> tuple[Array, Array, Bools, Bools, dict[str, Any]]:
@@ -93,6 +90,20 @@ class VectorEnv(CentralView, gymnasium.vector.VectorEnv[Any, Any, Any]):
         if self.render_mode == "human":
             self._render()
         return self._live[0].copy()
+
+    def get_attr(self, name: str) -> tuple[object, ...]:
+        return (getattr(self, name),) * self.num_envs
+
+    def set_attr(self, name: str, values: object) -> None:
+        """One value, or as in Gymnasium's own vectors a list of one a world, all alike."""
+        if isinstance(values, list | tuple) and len(values) == self.num_envs:
+            if any(describe(value) != describe(values[0]) for value in values):
+                raise ValueError(f"all worlds share one {name}; for a range of values, use `vary`")
+            values = values[0]
+        self._assign(name, values)
+
+    def action_masks(self) -> Bools:
+        return self._action_masks()
 
     def state(self) -> Array:
         return self._states()

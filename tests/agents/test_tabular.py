@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose, assert_equal
 from pettingzoo import AECEnv
 
 import gtrl_agents
+import gtrl_envs
+from gtrl_agents import make, train
 from gtrl_agents.learners import schedules
 
 
@@ -63,10 +65,10 @@ def test_tie_rules(rule, expected):
     assert set(env.played) == expected
 
 
-@pytest.mark.parametrize("selection", ["epsilon_greedy", "boltzmann"])
-def test_exploration_keeps_to_the_mask(selection):
+@pytest.mark.parametrize("exploring", [{"epsilon": 1}, {"selection": "boltzmann"}])
+def test_exploration_keeps_to_the_mask(exploring):
     env = Loop((0, 9, 0), mask=(1, 0, 1))
-    trained("sarsa", env, 60, epsilon=1, selection=selection)
+    trained("sarsa", env, 60, **exploring)
     assert set(env.played) == {0, 2}
 
 
@@ -159,3 +161,13 @@ class Nim(AECEnv):
 def test_a_turn_based_game_is_learned_against_a_random_rival():
     agent = trained("q_learning", Nim(), 3000, control="first", epsilon=0.3)
     assert (gtrl_agents.evaluate(agent, Nim(), 30)["return"] == 1).all()
+
+
+def test_a_followers_sparse_table_grows_in_time():
+    game = gtrl_envs.make_game("crowdsensing", max_cycles=20)
+    agents = [make("q_learning", game, control="user", table=kind) for kind in ("dense", "sparse")]
+    for agent in agents:
+        train(agent, game, 600, opponent="random")
+    dense, sparse = (agent.q_table() for agent in agents)
+    assert len(sparse) > 256
+    assert_equal(sparse, {state: dense[state] for state in sparse})

@@ -216,3 +216,29 @@ def test_two_python_policies_take_a_role_each():
     train(players, "anti_jamming", 2)
     roles = gtrl_envs.make_game("anti_jamming").roles.values()
     assert [shapes[k][2:] for k in range(2)] == [role.observation_space.shape for role in roles]
+
+
+def test_a_share_keeps_within_its_range_and_its_episodes():
+    game = gtrl_envs.make_game("pursuit")
+    for name in ("som", "greedy"):
+        agent = make(name, game, runs=5)
+        result = evaluate(agent, game, 15)
+        (_, low, high), pooled = result.summary["captured"], proportion(result["captured"])
+        assert 0 <= low <= pooled.low < pooled.high <= high <= 1
+
+
+def test_an_endless_episode_is_cut_short_and_counted():
+    cliff = gym.make("CliffWalking-v1")
+    result = evaluate(lambda obs: obs * 0, cliff, 2)
+    assert result["steps"].tolist() == [10_000] * 2
+    assert "2 episodes were cut short at max_steps=10,000" in result.notes[0]
+    assert evaluate(prudent, GAME, 3, max_steps=4)["steps"].tolist() == [4] * 3
+
+
+def test_options_start_every_episode():
+    env, options = gym.make("gtrl/AntiJamming-v0", max_cycles=1, primary_prob=0), {"channels": 3}
+    for each in (env, gym.Wrapper(env)):
+        agent = make("fixed", each)
+        assert not train(agent, each, 20, options=options)["hopped"].any()
+        assert not evaluate(agent, each, 20, options=options, regret=False)["hopped"].any()
+        assert evaluate(agent, each, 20, regret=False)["hopped"].any()

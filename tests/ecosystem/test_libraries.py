@@ -22,6 +22,15 @@ def test_supersuit_vector_route(env_id):
         assert [end.all() for end in ends] == [False, False, True] * 2
 
 
+def test_supersuit_skips_frames(env_id):
+    env = supersuit.frame_skip_v0(
+        pettingzoo.make("parallel", env_id, control=gtrl_envs.make_game(env_id).control), 3
+    )
+    env.reset(seed=0)
+    env.step({agent: env.action_space(agent).sample() for agent in env.agents})
+    assert env.unwrapped.simulation.t[0] == 3
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("api", ["parallel", "aec"])
 def test_torchrl(env_id, api):

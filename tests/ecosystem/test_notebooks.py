@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import mappo
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -13,7 +12,3 @@ def test_notebook_runs(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()
     assert any(cell.get("outputs") for cell in notebook.cells)
-
-
-def test_mappo_learns_to_capture():
-    assert mappo.capture_rate(mappo.train(updates=150), episodes=100) > 0.8

@@ -45,7 +45,10 @@ def test_time_limits_are_bootstrapped():
 def test_dqn_takes_the_handover_controllers_flat_actions():
     env = make_vec_env("slice_handover", 2, flat_actions=True)
     model = DQN("MlpPolicy", env, learning_starts=16, buffer_size=100, seed=0).learn(64)
-    policy, single = deep.Model(model, env.game), gym.make("gtrl/SliceHandover-v0")
+    policy, single = (
+        deep.Model(model, env.game, deterministic=True),
+        gym.make("gtrl/SliceHandover-v0"),
+    )
     state, _ = single.reset(seed=0)
     chosen = policy.act(np.zeros((1, 4, 8)), state[None])[0]
     assert np.ravel_multi_index(chosen, [4] * 4) == model.predict(state, deterministic=True)[0]

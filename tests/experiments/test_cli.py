@@ -3,12 +3,16 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import imageio_ffmpeg
+import numpy as np
 import pytest
 from PIL import Image
 
 import gtrl_agents
+import gtrl_envs
 from gtrl_experiments.cli import main
 from gtrl_experiments.report import PAPERS
 
@@ -73,7 +77,9 @@ def test_train_resume_and_evaluate(gtrl):
         ("evaluate pursuit --policy som --set n_pursuers=0", "n_pursuers must be"),
         ("evaluate anti_jamming --policy sarsa --with gama=1", "did you mean 'gamma'"),
         ("train pursuit --policy greedy --out a", "not a learner"),
-        ("watch pursuit --record a.mp4", "must end in .gif"),
+        ("watch pursuit --record a.avi", "ends in .gif or .mp4"),
+        ("evaluate anti_jamming --policy sarsa --with trace_decay=0.5", "unless n_steps"),
+        ("evaluate pursuit --policy som --opponent evader_1=flee", "unknown role or agent"),
         ("play crowdsensing", "only pursuit"),
         ("play pursuit", "needs a display"),
     ],
@@ -97,13 +103,80 @@ def test_the_hash_seed_changes_nothing():
     assert first == second
 
 
-def test_ctrl_c_keeps_what_was_learned(tmp_path):
-    line = f"train {JAMMING} --policy sarsa_lambda --steps 1e12 --out a.npz"
-    with subprocess.Popen([*GTRL, *line.split()], cwd=tmp_path, stderr=subprocess.PIPE) as process:
-        shown = b""
-        while b"M/" not in shown and process.poll() is None:  # the bar has passed a million steps
-            shown += process.stderr.read1()
-        process.send_signal(signal.SIGINT)
-        assert b"Traceback" not in process.stderr.read()
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("finished", [False, True])
+def test_an_interruption_keeps_what_was_learned_and_what_was_there(gtrl, how, finished):
+    line = f"train {JAMMING} --policy sarsa_lambda --out a.npz --steps"
+    if finished:
+        gtrl(f"{line} 7")
+    command = [*GTRL, *line.split(), "1e12", "--tensorboard", "log"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not any(
+            p.stat().st_size > 100 for p in Path().glob("log/*")
+        ):
+            time.sleep(0.05)
+        process.send_signal(how)
+        logged = process.stderr.read()
+    assert b"Traceback" not in logged
+    assert b"\r" not in logged  # no progress bar, as this is no terminal
     assert process.returncode == 130
-    assert gtrl_agents.load(tmp_path / "a.npz").steps >= 10**6
+    assert gtrl_agents.load("a-interrupted.npz" if finished else "a.npz").steps >= 10**5
+    assert not finished or gtrl_agents.load("a.npz").steps == 7
+
+
+def test_only_a_saved_policy_is_replaced(gtrl):
+    np.savez("data.npz", x=[1])
+    assert "not replaced" in gtrl(f"train {JAMMING} --policy sarsa --out data.npz", status=1)
+
+
+def test_resuming_names_each_option_that_was_left_out(gtrl):
+    options = "--set hop_cost=0.5 --opponent sweep@3 --opponent comb"
+    gtrl(f"train {JAMMING} {options} --policy sarsa --steps 99 --out a.npz")
+    error = gtrl(f"train {JAMMING} --policy a.npz --out a.npz", status=1)
+    assert "--set hop_cost=0.5 --opponent sweep --opponent comb" in error
+    assert "--opponent" in gtrl(
+        f"train {JAMMING} --set hop_cost=0 --policy a.npz --out b", status=1
+    )
+    gtrl(f"train {JAMMING} {options} --policy a.npz --steps 1 --out a.npz")
+
+
+def test_opponents_by_agent_and_in_a_mixture(gtrl):
+    line = "evaluate pursuit --policy som --episodes 6 --json --set max_cycles=30 --opponent"
+    printed = gtrl(f"{line} pursuer_1=greedy --opponent flee@2 --opponent still")
+    game = gtrl_envs.make_game("pursuit", max_cycles=30)
+    opponent = {"pursuer_1": "greedy", "evader": gtrl_envs.Mixture(["flee", "still"], [2, 1])}
+    result = gtrl_agents.evaluate(gtrl_agents.make("som", game), game, 6, opponent=opponent)
+    assert json.loads(printed)["policies"]["som"]["return"]["mean"] == result["return"].mean()
+
+
+def test_any_gymnasium_id_trains_and_is_scored(gtrl):
+    gtrl("train CliffWalking-v1 --policy q_learning --with alpha=0.5 --steps 8000 --out a.npz")
+    printed = gtrl("evaluate CliffWalking-v1 --policy a.npz --episodes 2 --json")
+    assert json.loads(printed)["policies"]["a.npz"]["return"]["mean"] == -13
+
+
+def test_a_neural_agent_trains_resumes_and_plays_greedily_on_request(gtrl):
+    for policy in ("ippo", "a.npz"):
+        gtrl(f"train {JAMMING} --policy {policy} --steps 5000 --out a.npz")
+    assert gtrl_agents.load("a.npz").steps == 10_000
+    line = f"evaluate {JAMMING} --policy a.npz --episodes 3"
+    assert gtrl(line) == gtrl(line) != gtrl(f"{line} --with deterministic=true")
+
+
+def test_a_video_has_every_round(gtrl):
+    gtrl(f"watch {JAMMING} --policy random --steps 12 --record a.mp4")
+    assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == 12 + 18  # it lingers on the last
+
+
+def test_a_pipe_that_knows_no_greek():
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert b"gamma" in subprocess.check_output([*GTRL, "list", "anti_jamming"], env=environment)
+
+
+def test_it_says_what_it_compiles(tmp_path):
+    Path(tmp_path, "mine.py").write_text(
+        (Path(__file__).parents[2] / "examples/commons.py").read_text()
+    )
+    command = [*GTRL, "evaluate", "mine:commons", "--policy", "prudent", "--episodes", "2"]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    assert said.splitlines() == ["gtrl: compiling commons", "gtrl: compiling prudent for commons"]

@@ -2,14 +2,20 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from distributed import LocalCluster
 
+from gtrl_experiments import overview
 from gtrl_experiments.cli import main
+from gtrl_experiments.results import Results
+from gtrl_experiments.runner import workers
+from gtrl_experiments.runs import Run, execute
 from gtrl_experiments.store import read_record
 from gtrl_experiments.sweep import Sweep
 
@@ -41,6 +47,14 @@ def dawdles(run, game, policy):
         time.sleep(0.05)
     return {}
 """
+# The scheduler's HTTP server listens even with the dashboard off.
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "protocol": "tcp://",
+    "dashboard_address": None,
+    "worker_dashboard_address": None,
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+}
 SMALL = 'game = "anti_jamming"\npolicy = "random"\nseeds = 3\nepisodes = 1\nregret = false\n'
 
 
@@ -65,10 +79,7 @@ def stamps(out="out"):
 
 def test_one_worker_two_workers_and_dask_agree():
     assert sweep(SWEEP, "one") == sweep(SWEEP, "two", "--workers", "2") == 0
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    # The scheduler's HTTP server listens even with the dashboard off.
-    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         assert sweep(SWEEP, "dask", "--scheduler", cluster.scheduler_address) == 0
     assert stored("one") == stored("two") == stored("dask")
     assert len({Path(out, "results.csv").read_bytes() for out in ("one", "two", "dask")}) == 1
@@ -135,6 +146,14 @@ def test_other_settings_are_neither_reused_nor_overwritten():
         ("opponent = 'reactiv'", "did you mean 'reactive'"),
         ("burn_in = 5", "steps must be more"),
         ("steps = ", "line"),
+        ("vary.set.channels = [3, 4]\nvariants.a.set.channels = 5", "sets and varies channels"),
+        ("vary.with.gamma = [0.5]\nwith.gamma = 0.6", "sets and varies gamma"),
+        ("variants.a.variants.b = {}", "variants of its own"),
+        ("with.trace_decay = 0.5", "unless n_steps"),
+        ("opponent_seed = 1", "without an opponent"),
+        ("opponent_with.gamma = 0.5", "without an opponent"),
+        ("opponent = 'sweep'\nopponent_with.gamma = 0.5", "unknown parameter of sweep 'gamma'"),
+        ("steps = 0\npoints = 5", "without training"),
     ],
 )
 def test_a_mistake_is_named_before_any_work(mistake, message, capsys):
@@ -154,3 +173,113 @@ def test_a_result_of_version_1_still_opens():
     assert (record["run"]["game"], record["run"]["game_version"]) == ("anti_jamming", 0)
     assert record["metrics"]["return"] == pytest.approx(sum(record["episodes"]["return"]) / 2)
     assert record["curves"]["step"][-1] == 100
+
+
+def test_every_key_reaches_the_runs():
+    base = {"game": "anti_jamming", "policy": "sarsa", "opponent": "q_learning", "steps": 99}
+    changes = {
+        "game": "commons",
+        "policy": "random",
+        "opponent": [["sweep", "comb"]],
+        "control": "user_0",
+        "seeds": [7],
+        "steps": 98,
+        "burn_in": 9,
+        "points": 9,
+        "episodes": 9,
+        "regret": False,
+        "set": {"channels": 5},
+        "with_": {"gamma": 0.1},
+        "opponent_with": {"gamma": 0.1},
+        "opponent_seed": 1,
+        "seeded": "max_cycles",
+        "vary": {"set": {"channels": [3]}},
+        "variants": {"a": {"steps": 5}},
+        "measure": "measures:raises",
+    }
+    assert changes.keys() == Sweep.parameters().keys()
+
+    def identity(**keys):
+        alone = {"opponent": None} if "game" in keys else {}
+        return Sweep.of(**base | {"seeds": [3]} | keys | alone).cells()[0].run.identity()
+
+    for key, value in changes.items():
+        assert identity(**{key: value}) != identity(), key
+
+
+def test_an_edit_to_a_policy_or_to_what_it_imports_is_run_again():
+    Path("own_policy.py").write_text(
+        "import gtrl_agents, own_helper\n"
+        "policy = gtrl_agents.PerAgent(lambda obs: own_helper.ACTION)\n"
+    )
+    returns = set()
+    for action in (0, 11):
+        Path("own_helper.py").write_text(f"ACTION = {action}")
+        assert sweep(SMALL.replace("random", "own_policy:policy") + "set.max_cycles = 9") == 0
+        returns.add(pd.read_csv("out/results.csv")["return"].sum())
+    assert len(returns) == 2
+
+
+def test_edits_are_kept_and_a_foreign_index_is_refused(capsys):
+    sweep(SMALL)
+    for edit in ("mine", "mine again"):
+        Path("out/results.csv").write_text(edit)
+        sweep(SMALL)
+    assert sorted(p.read_text() for p in Path("out").glob("earlier/*/*")) == ["mine", "mine again"]
+    Path("site").mkdir()
+    Path("site/index.json").write_text('{"pages": []}')
+    assert sweep(SMALL, "site") == 1
+    assert "not a sweep's index" in capsys.readouterr().err
+    assert [path.name for path in Path("site").iterdir()] == ["index.json"]
+
+
+def test_ppo_has_curves_and_is_the_same_on_a_workers_two_threads():
+    runs = [
+        Run(
+            game="anti_jamming",
+            policy="ppo",
+            settings={"n_slots": 4, "batch_size": 64},
+            steps=512,
+            seed=seed,
+        )
+        for seed in range(3)
+    ]
+    with ThreadPoolExecutor(2) as threads:
+        assert (records := list(threads.map(execute, runs))) == list(map(execute, runs))
+    assert records[0]["curves"]["step"][-1] == 512
+
+
+def test_two_entries_of_a_list_span_a_heat_map():
+    rows = [
+        {"label": "a", "policy": "a", "seed": 0, "payoffs": [1, s, t, 0]}
+        for s in (0, -1)
+        for t in (1, 2, 3)
+    ]
+    records = [{"metrics": {"m": sum(row["payoffs"])}, "curves": {}} for row in rows]
+    (image,) = overview.draw(Results(rows, records))["m"].axes[0].images
+    assert image.get_array().tolist() == [[1, 2], [2, 3], [3, 4]]
+
+
+def test_workers_keep_to_the_allowed_cpus_and_to_one_thread(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {5}, raising=False)
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    with workers()() as (pool, _):
+        assert pool._max_workers == 1
+        assert pool.submit(os.getenv, "OPENBLAS_NUM_THREADS").result() == "1"
+    assert "OPENBLAS_NUM_THREADS" not in os.environ
+
+
+def test_a_lost_scheduler_is_named(capsys):
+    Path("hold").touch()
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **LOOPBACK) as cluster:
+
+        def lose():
+            while len(stored()) < 1:
+                time.sleep(0.05)
+            cluster.sync(cluster.scheduler.close)
+            Path("hold").unlink()
+
+        threading.Thread(target=lose, daemon=True).start()
+        text = SMALL.replace("3", "[0, 2, 3]") + 'measure = "measures:dawdles"'
+        assert sweep(text, "out", "--scheduler", cluster.scheduler_address) == 1
+    assert "lost the Dask scheduler" in capsys.readouterr().err

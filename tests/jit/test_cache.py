@@ -52,9 +52,9 @@ def package(tmp_path):
     return package
 
 
-def run(package, code=""):
+def run(package, code="", **variables):
     command = [sys.executable, "-B", "-c", MAIN, code]
-    environment = {"NUMBA_CACHE_DIR": str(package.parent / "cache")}
+    environment = {"NUMBA_CACHE_DIR": str(package.parent / "cache"), **variables}
     return subprocess.check_output(command, cwd=package.parent, env=environment, text=True).split()
 
 
@@ -79,3 +79,30 @@ def test_an_edit_beneath_a_running_process_poisons_nothing(package):
     edit = f"open('gtrl_envs/first_rule.py', 'w').write({CALLEE.format(amount=30)!r})"
     assert run(package, edit) == ["1", "2"]
     assert run(package) == ["30", "2"]
+
+
+def test_a_damaged_file_is_compiled_again(package):
+    run(package)
+    first, second = stored(package)
+    first.write_bytes(b"")
+    second.write_bytes(second.read_bytes()[:-200] + bytes(200))
+    assert run(package) == ["1", "2"]
+    assert first.stat().st_size > 200
+
+
+def test_a_full_disk_only_costs_the_cache(package):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    assert run(package, limit) == ["1", "2"]
+    assert not list(package.parent.glob("cache/*/*"))
+
+
+def test_each_processor_has_its_own_files(package):
+    run(package)
+    run(package, NUMBA_CPU_NAME="generic")
+    assert len(stored(package)) == 4
+
+
+def test_it_says_why_it_cannot_run_uncompiled(package, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        run(package, NUMBA_DISABLE_JIT="1")
+    assert "cannot run under NUMBA_DISABLE_JIT" in capfd.readouterr().err

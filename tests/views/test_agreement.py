@@ -3,6 +3,7 @@
 import copy
 import multiprocessing
 import pickle
+import time
 
 import gymnasium as gym
 import numpy as np
@@ -12,7 +13,9 @@ from numpy.testing import assert_equal
 from support import draw, draw_all, rollout
 
 import gtrl_envs
+from gtrl_envs.play import simulation
 from gtrl_envs.sb3 import make_vec_env
+from gtrl_experiments.report import PAPERS
 
 CYCLES = 5
 
@@ -60,7 +63,9 @@ def test_batch_follows_parallel_across_episodes(env_id, threads):
             expected, _ = single.reset()
 
 
-def test_a_large_batch_compiled_for_its_sizes_follows_a_small_one(env_id):
+@pytest.mark.parametrize("env_id", PAPERS)
+def test_a_large_batch_compiled_for_its_sizes_follows_a_small_one(env_id, monkeypatch):
+    monkeypatch.setattr(simulation, "MANY_WORLDS", 256)
     control = gtrl_envs.make_game(env_id).control
     small, large = (
         gtrl_envs.make_batch(env_id, n, control=control, max_cycles=20) for n in (8, 256)
@@ -68,10 +73,14 @@ def test_a_large_batch_compiled_for_its_sizes_follows_a_small_one(env_id):
     small.reset(seed=0)
     large.reset(seed=0)
     large, rng, (role,) = copy.deepcopy(large), np.random.default_rng(0), small.roles
-    for _ in range(30):
+    for t in range(30):
+        while t == 10 and large.simulation._awaited:  # the change of code comes in mid-episode
+            time.sleep(0.05)
+            large.simulation._try_exact_sizes()
         actions = draw(small.action_space(role), rng, 256, small.n_agents(role))
         few, many = small.step({role: actions[:8]}), large.step({role: actions})
         assert_equal([few[0][role], few[1][role]], [many[0][role][:8], many[1][role][:8]])
+    assert large.simulation._compiled is not small.simulation._compiled
 
 
 def test_gymnasium_follows_parallel_with_the_same_opponent(env_id):

@@ -101,7 +101,8 @@ def test_stepping_out_of_order_says_so(env_id):
     env = gym.make(env_id, max_cycles=1)
     with pytest.raises(ResetNeeded, match="before step"):
         env.step(env.action_space.sample())
-    env.reset(options={"not an option": 1})
+    with pytest.warns(UserWarning, match="not an option"):
+        env.reset(options={"not an option": 1})
     env.step(env.action_space.sample())
     with pytest.raises(ResetNeeded, match="episode is over"):
         env.step(env.action_space.sample())

@@ -3,14 +3,15 @@
 In a dense table the row is the state. In a sparse one, row 0 stands for every unseen state.
 """
 
+from collections.abc import Mapping
 from typing import cast
 
 import numpy as np
 
 from gtrl_envs.core.arrays import Array, Floats, Ints
 from gtrl_envs.core.compiler import entry, inlined, kernel
-from gtrl_envs.core.player import Memory
-from gtrl_envs.jit.struct import PerWorld, check_size
+from gtrl_envs.core.player import Memory, check_alike
+from gtrl_envs.jit.struct import PerWorld, check_size, shared
 
 FIRST_ROWS = 16
 #: `table="auto"` is dense up to this many values a run.
@@ -28,6 +29,9 @@ class Tables(Memory):
     used: Ints  # (tables,): rows in use
 
 
+NAMES = tuple(Tables.__annotations__)
+
+
 def allocate(
     n_tables: int, n_states: int, n_actions: int, kind: str, initial: float, counted: bool
 ) -> dict[str, Array]:
@@ -35,14 +39,19 @@ def allocate(
     dense = kind == "dense" or (kind == "auto" and small)
     n_rows = n_states if dense else FIRST_ROWS
     check_size(f"{n_tables:,} tables of {n_rows:,} states", 8.0 * n_tables * n_rows * n_actions)
-    n_sparse = 0 if dense else n_rows
     return {
         "q": np.full((n_tables, n_rows, n_actions), initial),
         "visits": np.zeros((n_tables, n_rows * counted, n_actions), np.int64),
         "clock": np.zeros(n_tables, np.int64),
-        "states": np.full((n_tables, n_sparse), -1),
-        "slots": np.zeros((n_tables, 2 * n_sparse), np.int32),
-        "used": np.ones(0 if dense else n_tables, np.int64),
+        **_index(n_tables, 0 if dense else n_rows),
+    }
+
+
+def _index(n_tables: int, n_rows: int) -> dict[str, Array]:
+    return {
+        "states": np.full((n_tables, n_rows), -1),
+        "slots": np.zeros((n_tables, 2 * n_rows), np.int32),
+        "used": np.ones(n_tables if n_rows else 0, np.int64),
     }
 
 
@@ -103,3 +112,26 @@ def as_dict(learned: Memory, run: int, table: int) -> dict[int, Array]:
         return dict(enumerate(values))
     rows = range(1, memory.used[run, table])
     return {int(memory.states[run, table, row]): values[row] for row in rows}
+
+
+def check(arrays: Mapping[str, Array], n_states: int, n_actions: int, counted: bool) -> None:
+    """Raise ValueError unless these are one run's tables, of any number and either kind."""
+    q, used = (arrays.get(name, np.zeros(0)) for name in ("q", "used"))
+    if q.ndim != 3 or not q.size:
+        raise ValueError(f"q has shape {q.shape}, where (tables, rows, actions) is needed")
+    n_tables, n_rows = q.shape[0], q.shape[1] if used.size else n_states
+    if used.size and (n_rows < FIRST_ROWS or n_rows.bit_count() != 1):
+        raise ValueError(f"q has {n_rows} rows, where a sparse table has a power of two")
+    if q.shape[1:] != (n_rows, n_actions):
+        raise ValueError(f"q is for {q.shape[1:]} states and actions, not {n_rows, n_actions}")
+    blank = allocate(n_tables, n_rows, n_actions, "dense", 0.0, counted)
+    if used.size:
+        blank |= _index(n_tables, n_rows)
+    check_alike({**arrays, "states": arrays.get("states", used) + 1}, blank)  # -1 marks a free row
+    if used.size:
+        if not 1 <= used.min() <= used.max() <= n_rows or arrays["states"].max() >= n_states:
+            raise ValueError("used or states lies outside the table")
+        own = dict(arrays) | {"slots": blank["slots"]}
+        _index_rows(Tables(1, **{name: shared(own[name]) for name in blank}))
+        if not np.array_equal(blank["slots"], arrays["slots"]):
+            raise ValueError("slots is not the index of states")

@@ -15,7 +15,7 @@ from gtrl_envs.core.codec import Codec, codec_for
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config, choice, flag, real, whole
 from gtrl_envs.core.game import Seat
-from gtrl_envs.core.player import Player, W
+from gtrl_envs.core.player import Player, W, check_alike
 from gtrl_envs.play.strategy import Kind
 
 TIE_RULES = ("random", "first", "last", "keep")
@@ -45,6 +45,13 @@ class TabularParams(Config):
     shared_table: bool = flag(False, "One table for all agents, updated in their order.")
     table: str = choice("auto", ("auto", "dense", "sparse"), "Storage; it changes no result.")
     online: bool = flag(False, "Go on learning as an opponent and under evaluation.")
+
+    def unused(self) -> Mapping[str, str]:
+        boltzmann = self.selection == "boltzmann"
+        unused = {"epsilon" if boltzmann else "temperature": f"with selection={self.selection!r}"}
+        if self.n_steps == 1:
+            unused |= dict.fromkeys(["trace_decay", "switch_after"], "unless n_steps is above 1")
+        return unused
 
 
 P = TypeVar("P", bound=TabularParams, default=TabularParams)
@@ -79,6 +86,20 @@ class Tabular(Player[W, P]):
         n_tables = 1 if params.shared_table or len(codec.learners) == 1 else seat.role.count
         size = n_tables, codec.n_states, codec.n_actions
         return tables.allocate(*size, params.table, params.initial_q, params.alpha == "visits")
+
+    @classmethod
+    def check_memory(cls, seat: Seat[W], params: P, arrays: Mapping[str, Array]) -> None:
+        codec, blank = cls.make_codec(seat, params), cls.new_memory(seat, params)
+        own = {name: rows for name, rows in arrays.items() if name in tables.NAMES}
+        tables.check(own, codec.n_states, codec.n_actions, params.alpha == "visits")
+        check_alike(*({k: a for k, a in each.items() if k not in own} for each in (arrays, blank)))
+
+    def check_episode(self) -> None:
+        n_rows, n_actions = self.memory.q.shape[2], self.codec.n_actions
+        limits = {"row": n_rows, "visited": n_rows, "planned": n_actions, "actions": n_actions}
+        for name, limit in (limits | {"n_pending": self.n_steps + 1}).items():
+            if not 0 <= np.min(getattr(self, name)) <= np.max(getattr(self, name)) < limit:
+                raise ValueError(f"{name} lies outside the table")
 
     def tie_rule(self, params: P) -> int:
         return TIE_RULES.index(params.tie_break)

@@ -30,8 +30,9 @@ class Actor:
             if environment.view
             else environment.game.make_world(1)
         )
-        self.environment = environment
+        self.environment, self.game = environment, environment.game
         self.proxy = Proxy(replace(environment.place_of(control), policy=strategy), world)
+        self.proxy.checked = None  # `act` has a message of its own
         for w in range(len(world)):
             self.proxy.player.seed(w, w)
 

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.codec import MAX_ACTIONS, MAX_STATES, check_count
-from gtrl_envs.core.config import Config, max_cycles
+from gtrl_envs.core.config import Config, custom, max_cycles
 from gtrl_envs.core.game import Game, Role, Space, World
 from gtrl_envs.errors import unknown
 from gtrl_envs.play.lineup import Lineup, Place, mixed
@@ -22,6 +22,7 @@ Name = Hashable
 #: Something for each agent, as PettingZoo passes it.
 ByName = dict[Name, Any]
 ROLE = "agent"
+_PLAIN = str, int, float, list
 
 
 def digits(space: Space, value: Any = None) -> list[tuple[int, int]]:
@@ -53,6 +54,7 @@ def _titles(name: Name) -> tuple[str, str]:
 
 class _Settings(Config):
     max_cycles: int = max_cycles(200)  # a guess, which only sizes the windows of curves
+    env: str | None = custom(None, "text", str, "Its id and arguments, if it was registered.")
 
 
 class Foreign(Game[_Settings]):
@@ -73,7 +75,10 @@ class Foreign(Game[_Settings]):
         self.names = [name for name in self.everyone if control in (None, *_titles(name))]
         if not self.names:
             raise unknown("agent", control, map(str, self.everyone))
-        super().__init__(_Settings())
+        spec = getattr(env.unwrapped, "spec", None)
+        self.has_time_limit = bool(getattr(getattr(env, "spec", None), "max_episode_steps", None))
+        arguments = spec and {k: v for k, v in spec.kwargs.items() if isinstance(v, _PLAIN)}
+        super().__init__(_Settings(env=spec and f"{spec.id} {arguments}"))
 
     def spaces(self, name: Name) -> tuple[Space, Space]:
         if isinstance(self.env, gymnasium.Env):

@@ -14,7 +14,7 @@ from gtrl_agents.stepwise.foreign import ByName, Foreign, Name
 from gtrl_agents.stepwise.proxy import Proxy
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.compiler import entry
-from gtrl_envs.core.game import World
+from gtrl_envs.core.game import World, mean_of
 from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.jit.struct import across
 from gtrl_envs.play.lineup import Lineup, Place
@@ -36,10 +36,7 @@ def _record(tally: Tally, world: World, reward: float, over: bool) -> bool:
 @entry
 def _surplus(tally: Tally, world: World) -> float:
     """A game may score a team otherwise than by its members' mean."""
-    total = 0.0
-    for agent in tally.agents:
-        total += tally.rewards[agent]
-    return tally.earned(world) - total / len(tally.agents)
+    return tally.earned(world) - mean_of(tally.rewards, tally.agents)
 
 
 def _within(places: Sequence[Place], exposed: Sequence[Place], inside: bool) -> Iterator[Place]:

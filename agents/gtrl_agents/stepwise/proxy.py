@@ -13,13 +13,14 @@ from gtrl_envs.play.lineup import Place
 from gtrl_envs.play.loop import ACT, BEGIN, LEARN, Match
 from gtrl_envs.play.port import Port
 from gtrl_envs.play.python_policy import Extras
+from gtrl_envs.play.strategy import Strategy
 
 
 @entry
 def _prompt(matches: Match, order: int, chosen: Bools, terminated: Bools, truncated: Bools) -> bool:
     """Give the one player, if it is compiled, an order in the chosen worlds, if it is ready."""
     for w in range(matches.n_worlds):
-        if not matches[w].ready():
+        if order == ACT and not matches[w].ready():
             return False
     for w in range(matches.n_worlds):
         if chosen[w]:
@@ -38,6 +39,12 @@ class Proxy:
         self.seat = replace(seat, team=copy.deepcopy(seat.team))
         self.player = place.player(self.seat, training=training)
         self.driver = self.player.driver if isinstance(self.player, Port) else None
+        #: The name of a learner, which must not be thought to learn from what it never sees.
+        self.checked = (
+            place.policy.name
+            if isinstance(place.policy, Strategy) and place.policy.learns
+            else None
+        )
         self.match = Match(world, [self.player], [place.share])
         if not self.driver:
             self.match.link()
@@ -53,9 +60,19 @@ class Proxy:
         seat.team.observation[:, seat.select] = np.reshape(
             obs, (seat.n_worlds, len(seat.agents), -1)
         )
+        if self.checked and self.player.reads_world:
+            self._require_unchanged("observation")
         if seat.role.masked:
             own = seat.world.teams[seat.role.name].mask[:, seat.select]
             seat.team.mask[:, seat.select] = extras["mask"]() if "mask" in extras else own
+
+    def _require_unchanged(self, what: str) -> None:
+        seat, own = self.seat, self.seat.world.teams[self.seat.role.name]
+        if not np.allclose(*(getattr(team, what)[:, seat.select] for team in (seat.team, own))):
+            raise ValueError(
+                f"a wrapper changes the {what}, but {self.checked} works out its own: "
+                "drop the wrapper, or use ippo, or a table of your own states (state_index)"
+            )
 
     def act(self, obs: Array, extras: Extras) -> Array | None:
         """None in an episode for which a mixture drew another of its members."""
@@ -84,6 +101,8 @@ class Proxy:
                 raise ValueError(f"a reward must be finite, got {reward}")
             self._show(obs, extras)
             self.seat.team.reward[:, self.seat.select] = reward
+            if self.checked and self.player.learning and not self.player.reads_reward:
+                self._require_unchanged("reward")
             self._prompt(LEARN, ~self.starting, terminated, truncated)
         self.starting |= terminated | truncated
 

@@ -3,15 +3,14 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
 from gtrl_envs.core.game import Game
-from gtrl_envs.errors import unknown
-from gtrl_experiments.lookup import Named, opponents, role_of, saved_control
-from gtrl_experiments.runs import named_game
+from gtrl_experiments.lookup import Named, opponents, refusal, role_of, saved_control
+from gtrl_experiments.runs import named_game, seed_globals
 
 
 def game_of(arguments: Namespace) -> Game:
+    seed_globals(arguments.seed)
     return named_game(arguments.game, dict(arguments.parameters))
 
 
@@ -24,14 +23,10 @@ def policies_of(arguments: Namespace, game: Game, texts: Sequence[str]) -> list[
     """Each policy takes those of the `--with` settings that it has. Mistakes raise now."""
     settings = dict(arguments.settings)
     policies = [Named(text, game, control_of(arguments, game, text)) for text in texts]
-    for name in settings:
-        if not any(policy.takes(name) for policy in policies):
-            if all(Path(text).is_file() for text in texts):
-                raise ValueError(f"{texts[0]} keeps the settings that it was saved with")
-            kinds = [policy.kind for policy in policies if policy.kind]
-            known = [key for kind in kinds for key in kind.Params.parameters()]
-            raise unknown(f"parameter of {' or '.join(texts)}", name, known)
     policies = [policy.taking(settings) for policy in policies]
+    for name in settings:
+        if not any(name in policy.settings for policy in policies):
+            raise refusal(name, settings, policies)
     for policy in policies:
         policy.describe()
     return policies

@@ -7,7 +7,7 @@ import pygame
 
 from gtrl_envs.core.arrays import Bools
 from gtrl_envs.core.compiler import kernel
-from gtrl_envs.core.config import Config
+from gtrl_envs.core.config import Config, Unused
 from gtrl_envs.core.game import Seat
 from gtrl_envs.core.player import Player
 from gtrl_envs.play.lineup import agents_of
@@ -16,7 +16,7 @@ from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.render import screen_to_arena
 from gtrl_envs.pursuit.steering import command
 from gtrl_experiments.commands.common import game_of
-from gtrl_experiments.lookup import Named, opponents
+from gtrl_experiments.lookup import Named, opponents, refusal
 from gtrl_experiments.viewer import Playback, has_display, run_window
 
 FPS = 15  # slow enough for a person to dodge
@@ -65,7 +65,9 @@ def run(arguments: Namespace) -> None:
     if role == "evader" or game.roles[role].count > 1:
         chosen["pursuer"] = "som"
     you, settings = Named("", game, control), dict(arguments.settings)
-    named = [Named.opponent(text, you, settings) for text in arguments.opponent]
+    named = [Named.opponent(text, you, {}).taking(settings) for text in arguments.opponent]
+    for name in settings.keys() - {key for each in named for key in each.settings}:
+        raise refusal(name, settings, named) if named else Unused("--with", "without --opponent")
     chosen |= opponents(named, lambda each: each.ready(arguments.seed, progress=True)) or {}
     person = Strategy("you", Person, Person.parameters(), game.name, role)
     show = Playback(game, person, control, chosen, arguments.seed)

@@ -1,71 +1,94 @@
 """`gtrl train`."""
 
-import json
-import zipfile
+import signal
+import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 import gtrl_agents
-from gtrl_agents import deep
+from gtrl_agents import Agent, deep
+from gtrl_agents.environment import Environment
+from gtrl_agents.origin import Origin
+from gtrl_agents.storage import is_agent
 from gtrl_envs.core.game import Game
-from gtrl_envs.files import check_writable
+from gtrl_envs.core.streams import Purpose, derive_seeds
+from gtrl_envs.files import check_writable, unused_name
 from gtrl_experiments.catalogue import literal
 from gtrl_experiments.commands.common import game_of, opponent_of, policies_of
 from gtrl_experiments.lookup import learn
 
+Trainable = Agent | deep.Learner
+
 
 def run(arguments: Namespace) -> None:
-    game = game_of(arguments)
+    game, out = game_of(arguments), Path(arguments.out)
     (named,) = policies_of(arguments, game, [arguments.policy])
-    _check_target(arguments.out)
+    check_writable(arguments.out)
+    taken = out.exists() and out.stat().st_size > 0
+    if taken and not (is_agent(out) or deep.is_model(out)):
+        raise FileExistsError(f"{out} exists and is not a saved policy, so it is not replaced")
     policy = named.make(arguments.seed)
-    if not (isinstance(policy, deep.Model) or getattr(policy, "learns", False)):
+    if not isinstance(policy, Trainable) or (isinstance(policy, Agent) and not policy.learns):
         raise ValueError(
-            f"{named.text} keeps nothing between episodes, so is not a learner: just evaluate it"
+            f"{named.text} is not a learner that can be trained here and saved: just evaluate it"
         )
-    if not arguments.parameters and not arguments.opponent:
-        _check_resumption(policy, game)
-    opponent = opponent_of(arguments, named)
+    _check_resumption(policy, game, arguments)
+    options = {"opponent": opponent_of(arguments, named), "control": arguments.control}
+    if named.kind is None and arguments.seed:
+        options |= _reseed(policy, arguments.seed)
+    before, usual = policy.steps, signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         learn(
             policy,
             game,
             arguments.steps,
-            opponent=opponent,
-            control=arguments.control,
+            tensorboard=arguments.tensorboard,
             progress=True,
+            **options,
         )
     except KeyboardInterrupt:
-        if policy.steps:
-            _save(policy, arguments.out)
+        if policy.steps > before:
+            resumed = named.kind is None and taken and out.samefile(named.text)
+            aside = unused_name(out.with_stem(f"{out.stem}-interrupted"))
+            _save(policy, aside if taken and not resumed else out)
         raise
-    _save(policy, arguments.out)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    _save(policy, out)
 
 
-def _check_target(path: str) -> None:
-    check_writable(path)
-    if Path(path).exists() and Path(path).stat().st_size and not zipfile.is_zipfile(path):
-        raise FileExistsError(f"{path} exists and is not a saved agent, so it is not replaced")
+def _reseed(policy: Trainable, seed: int) -> dict[str, int]:
+    """The seed that a policy was made with continues its training. Another picks other worlds."""
+    if isinstance(policy, deep.Learner):
+        policy.seed = seed % 2**32
+    elif list(policy.seeds) != derive_seeds(seed, policy.runs, Purpose.RUNS):
+        return {"seed": seed}
+    return {}
 
 
-def _check_resumption(policy: Any, game: Game) -> None:
+def _check_resumption(policy: Trainable, game: Game, arguments: Namespace) -> None:
     """Options that were left out by mistake would go on training under other rules."""
-    if getattr(policy, "checkpoint", None) is None:
+    if (origin := policy.trained_in) is None:
         return
-    _, _, parameters, (_, *others), _ = json.loads(policy.checkpoint.match)
-    usual = json.loads(json.dumps(game.config.describe()))
-    options = [f"--set {k}={literal(v)}" for k, v in parameters.items() if usual.get(k, v) != v]
-    for role, _, _, *named in others:
-        if named[:1] not in ([game.roles[role].opponent], [policy.kind.training_opponent]):
-            options.append(f"--opponent {named[0] if named else '...'}")
+    given = dict(arguments.parameters)
+    stated = {*given, *game.Config.presets.get(str(given.get("preset")), ())}
+    stated |= {"env"} if given else set()  # a foreign environment's arguments go together
+    omitted = {k: v for k, v in origin.differences(game).items() if k not in stated}
+    options = [f"--set {name}={literal(value)}" for name, value in omitted.items()]
+    if not arguments.opponent:
+        usual = policy.kind.training_opponent if isinstance(policy, Agent) else None
+        _, lineup = Environment.seating([policy], game, arguments.control, usual)
+        if Origin.of(lineup).opponents != origin.opponents:
+            options += [f"--opponent {name}" for name in origin.opponents]
     if options:
-        raise ValueError(f"this agent was trained with {' '.join(options)}; repeat or change that")
+        raise ValueError(f"this policy was trained with {' '.join(options)}; repeat or change that")
+    for note in origin.note(policy.name, game):
+        print(f"gtrl: {note}", file=sys.stderr)
 
 
-def _save(policy: gtrl_agents.Agent | deep.Learner, path: str) -> None:
+def _save(policy: Trainable, path: Path) -> None:
     if isinstance(policy, deep.Learner):
         policy.save(path)
     else:
         gtrl_agents.save(policy, path)
-    print(f"Saved {policy.name}, trained for {policy.steps:,} steps, to {Path(path)}")
+    print(f"Saved {policy.name}, trained for {policy.steps:,} steps, to {path}")

@@ -1,13 +1,13 @@
 """`gtrl watch`."""
 
-import itertools
 from argparse import Namespace
 from pathlib import Path
 
-from gtrl_envs.files import check_writable
+from gtrl_envs.files import check_writable, unused_name
 from gtrl_experiments.commands.common import game_of, opponent_of, policies_of
 from gtrl_experiments.lookup import role_of
-from gtrl_experiments.viewer import Playback, has_display, record, run_window
+from gtrl_experiments.recording import check_recordable, record
+from gtrl_experiments.viewer import Playback, has_display, run_window
 
 #: Who plays when no policy is named.
 FEATURED = {
@@ -21,14 +21,15 @@ FEATURED = {
 
 def run(arguments: Namespace) -> None:
     game = game_of(arguments)
+    if game.name == "foreign":
+        raise ValueError("only our own games can be watched here; train and evaluate take any")
     role = role_of(game, arguments.control)
     text = arguments.policy or FEATURED.get((game.name, role), game.roles[role].opponent)
     (named,) = policies_of(arguments, game, [text])
     path = None
     if arguments.record is not None or not has_display():
-        path = Path(arguments.record) if arguments.record else _unused(game.name)
-        if path.suffix.lower() != ".gif":
-            raise ValueError(f"--record writes a GIF, so the file must end in .gif, got {path}")
+        path = Path(arguments.record) if arguments.record else unused_name(Path(f"{game.name}.gif"))
+        check_recordable(path)
         check_writable(path)
     opponent = opponent_of(arguments, named)
     if arguments.learn:
@@ -49,9 +50,3 @@ def run(arguments: Namespace) -> None:
         record(show, path)
         reason = "There is no display, so the" if arguments.record is None else "The"
         print(f"{reason} animation is in {path.resolve()}")
-
-
-def _unused(stem: str) -> Path:
-    """A file name that replaces nothing."""
-    names = (Path(f"{stem}{f'-{k}' * (k > 1)}.gif") for k in itertools.count(1))
-    return next(name for name in names if not name.exists())

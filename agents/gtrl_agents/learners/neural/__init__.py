@@ -1,0 +1,1 @@
+"""`ippo` and `mappo`. They play inside the compiled loop, and need PyTorch only to learn."""
