@@ -101,7 +101,7 @@ def _trains(run: Run) -> bool:
 #: Keys that only some runs use.
 _USES: dict[str, tuple[str, Callable[[Run], object]]] = {
     "opponent_seed": ("without an opponent", lambda run: run.opponent),
-    "points": ("without training", _trains),
+    "points": ("without training", lambda run: run.measure or _trains(run)),
     "regret": ("with episodes = 0", lambda run: run.episodes),
 }
 

@@ -50,8 +50,7 @@ def test_misuse_is_named():
     assert "this handle is spent" in said.stderr
 
 
-def test_the_example_learns_to_capture():
+def test_the_example_nears_the_optimum():
     example = Path(__file__).parents[2] / "examples" / "jax_ppo.py"
-    *_, last = subprocess.check_output([sys.executable, example, "300"], text=True).splitlines()
-    _, captured, _, ended = last.split()
-    assert int(captured) > 0.8 * int(ended)
+    reached = subprocess.check_output([sys.executable, example], text=True).split()[-1]
+    assert float(reached) > 0.46  # of 0.481
