@@ -108,6 +108,6 @@ def sweeps(scale: Scale) -> dict[str, dict[str, Any]]:
         ),
         "santos_pacheco_ba": santos_pacheco("ba"),
         "santos_pacheco_ring": santos_pacheco("ring", seeded=None),
-        "policies": {**scored, "policy": _EVERYONE},
+        "policies": {**scored, "policy": scale(_EVERYONE, _LONERS)},
         "policies_alone": {**scored, "policy": _LONERS, "control": "node_0"},
     }
