@@ -12,7 +12,7 @@ from gtrl_envs.jit.struct import Struct
 MAX_MENUS = 128
 #: Added to every count's variance, for each user. A sampler that had to fit the counts exactly
 #: could not move from one explanation of them to another.
-SLACK = 0.0075
+SLACK = 0.015
 _UNKNOWN = 1e12
 
 

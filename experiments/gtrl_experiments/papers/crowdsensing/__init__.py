@@ -30,7 +30,7 @@ STUDY = Study(
         ),
         Reading(
             "The price falls if its own mean grade reaches U/M. The text's N·U/M, with N the users "
-            "tested so far, never settles",
+            "tested so far, does not find x*",
             "our own choice",
         ),
         Reading(

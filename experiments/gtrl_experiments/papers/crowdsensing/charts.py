@@ -71,7 +71,10 @@ def _readings(results: Results) -> Chart:
         _curve(axes, results.where(label=reading), "price", label, k, "Top price")
     _level(axes, results.values("intervals", label="per_price").mean() / TICKS, "x*", "--")
     figures.legend(figure, 2)
-    return Chart(figure, "Three readings of the test by which SPA slides down.")
+    return Chart(
+        figure,
+        "Three readings of the test by which SPA slides down. It settles after 1,000 rounds.",
+    )
 
 
 def _fines(results: Results) -> Chart:

@@ -59,7 +59,7 @@ def sweeps(scale: Scale) -> dict[str, Keys]:
         "spa": _paper("settling", many, "spa", max_cycles=short) | {"variants": costs},
         "polls": _grid("settling", some, "spa", max_cycles=[short], poll_size=polls) | repeated,
         "readings": _paper("settling", some, "spa", max_cycles=short) | {"variants": readings},
-        "changes": _grid("users_leave", scale.seeds, "spa", max_cycles=[long], poll_size=[1, 100])
+        "changes": _grid("users_leave", some, "spa", max_cycles=[long], poll_size=[1, 100])
         | {"variants": changes, **repeated},
         "lemma_2": _paper("lemma_2", scale(200, 5), "linear_price", n_users=1),
         "theorem_2": _grid("theorem_2", some, "linear_price", n_users=sizes),
