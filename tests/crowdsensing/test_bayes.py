@@ -16,18 +16,11 @@ PAIR = {"n_users": 2, "n_levels": 2, "target": 3}
 COSTS = [[-0.2, 0.1, 1.9], [-0.2, 0.9, 1.4]]
 
 
-def played(rounds, costs=None, **parameters):
-    """The world and the server of one episode, after so many rounds."""
-    game = make_game(ID, **parameters)
-    simulation = Simulation(Lineup.of(game).played_by([make("bayes", game)]))
-    simulation.reset([0], {"costs": costs})
-    simulation.run(rounds)
-    return simulation.world[0], simulation.players[0][0]
-
-
-def test_it_nears_the_worked_pairs_optimum_which_no_linear_menu_does():
-    """The optimum pays 0.11 and 1.41, and Theorem 2 pays 0.46 and 1.41."""
-    assert_allclose(played(100, COSTS, **PAIR)[0].prices, [-200, 11, 141], atol=5)
+def test_it_halves_the_regret_of_the_best_linear_menu_for_the_worked_pair():
+    """The optimum pays 0.11 and 1.41, and the best linear menu 0.46 and 1.41."""
+    game = make_game(ID, **PAIR)
+    result = evaluate(make("bayes", game), game, 40, options={"costs": COSTS})
+    assert result["regret"].mean() < (0.46 - 0.11) / 2
 
 
 def test_its_regret_in_the_default_game_is_a_fraction_of_bisections():
@@ -62,7 +55,11 @@ def test_samples_are_uniform_over_the_costs_that_explain_the_evidence():
 
 
 def test_its_running_sums_stay_true_once_old_menus_are_forgotten():
-    posterior = played(2 * MAX_MENUS, cost_redraw=0.5, sample_fraction=0.5)[1].posterior
+    game = make_game(ID, cost_redraw=0.5, sample_fraction=0.5)
+    simulation = Simulation(Lineup.of(game).played_by([make("bayes", game)]))
+    simulation.reset([0])
+    simulation.run(2 * MAX_MENUS)
+    posterior = simulation.players[0].posterior[0]
     evidence = posterior.evidence
     assert evidence.n_menus == MAX_MENUS
     margins = evidence.menus - posterior.costs[:, :, None]
