@@ -52,12 +52,12 @@ def check_ranges(config: Config) -> None:
 
 
 class Settings(Struct):
-    """`value[k]` is this episode's value of the k-th parameter that `varying` names; 0 for None."""
+    """`value[k]` is this episode's value of the k-th parameter that `varying` names; NaN for None."""
 
     def __init__(self, config: Config, n_worlds: int) -> None:
         super().__init__(n_worlds)
         self.names, ranges = config.variable(), ranges_of(config)
-        ends = [ranges.get(name, [getattr(config, name) or 0] * 2) for name in self.names]
+        ends = [ranges.get(name, [getattr(config, name)] * 2) for name in self.names]
         self.low, self.high = np.array(ends, float).reshape(-1, 2).T
         self.varies = bool(ranges)
         self.value = self.each(len(ends)) if ranges else shared(self.low.copy())
