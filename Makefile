@@ -18,13 +18,17 @@ lint: .venv/has-lint
 
 # Outside libraries, notebooks, installs and a real window. RLlib pins Gymnasium 1.2.2, so its
 # environment is also the one with the oldest Numba, and tries the rules and the views on both.
-test-ecosystem: .venv/has-ecosystem .venv-oldest/made
-	$(BIN)/pytest -n 2 tests/ecosystem --ignore tests/ecosystem/test_rllib.py
+# BenchMARL pins an older TorchRL.
+test-ecosystem: .venv/has-ecosystem .venv-oldest/made .venv-benchmarl/made
+	$(BIN)/pytest -n 2 tests/ecosystem --ignore tests/ecosystem/test_rllib.py \
+		--ignore tests/ecosystem/test_benchmarl.py
+	.venv-benchmarl/$(SCRIPTS)/pytest -n 2 tests/ecosystem/test_benchmarl.py \
+		tests/ecosystem/test_torchrl.py
 	.venv-oldest/$(SCRIPTS)/pytest -n 2 tests/jit tests/views tests/test_trajectories.py \
 		tests/agents/test_storage.py tests/ecosystem/test_rllib.py \
 		tests/ecosystem/test_libraries.py tests/ecosystem/test_stable_baselines.py
 
-bench: .venv/has-sb3  ## Measure beside the peers, and rewrite docs/performance.md's tables
+bench: .venv/has-ecosystem  ## Measure beside the peers, and rewrite docs/performance.md's tables
 	$(BIN)/python -m benchmarks
 
 docs: .venv/made  ## Rewrite the manual's parameter tables from the code
@@ -34,7 +38,7 @@ claims: .venv/made  ## Rerun the papers, and rewrite docs/claims.md and the game
 	$(BIN)/gtrl reproduce --out results
 	$(BIN)/python -m docs.generate results
 
-ppo: .venv/has-sb3  ## Train PPO on every game, and rewrite its tables
+ppo: .venv/has-sb3  ## Train ippo, mappo and PPO on every game, and rewrite its tables
 	$(BIN)/python -m benchmarks.ppo
 
 .venv/made: pyproject.toml
@@ -50,4 +54,9 @@ ppo: .venv/has-sb3  ## Train PPO on every game, and rewrite its tables
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/$(SCRIPTS)/python $(INSTALL) --editable '.[ecosystem]' 'ray[rllib]' \
 		gymnasium==1.2.2 numba==0.61.2
+	touch $@
+
+.venv-benchmarl/made: pyproject.toml
+	$(PYTHON) -m venv .venv-benchmarl
+	.venv-benchmarl/$(SCRIPTS)/python $(INSTALL) --editable '.[benchmarl]' hypothesis pytest pytest-xdist
 	touch $@

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import duels, limits, table
+from benchmarks import duels, limits, table, training, waiting
 from docs.generate import DOCS, fill
 from gtrl_experiments import figures
 from gtrl_experiments.study import markdown_table
@@ -24,26 +24,16 @@ def hardware() -> str:
     )
 
 
-def brief(rate: float) -> str:
-    suffix, scale = next(pair for pair in (("M", 1e6), ("k", 1e3), ("", 1)) if rate >= pair[1])
-    return f"{rate / scale:.3g}{suffix}"
-
-
 def chart(ratios: np.ndarray) -> bytes:
     names = [f"{duel.path}  /  {duel.peer_name}" for duel in duels.DUELS]
     low, middle, high = np.quantile(ratios, (0, 0.5, 1), axis=1)
     with figures.style():
-        figure, (axes,) = figures.panels(figsize=(7.5, 3.8))
+        figure, (axes,) = figures.panels(figsize=(7.5, 4.6))
         spread = (middle - low, high - middle)
-        axes.errorbar(
-            middle, names, xerr=spread, fmt="o", color=figures.COLOURS[0], label="measured"
-        )
-        targets = [duel.target for duel in duels.DUELS]
-        axes.plot(targets, names, "|", markersize=12, color=figures.COLOURS[1], label="target")
+        axes.errorbar(middle, names, xerr=spread, fmt="o", color=figures.COLOURS[0])
         axes.axvline(1, color="black", linewidth=0.8)
         axes.set(xscale="log", xlabel="Our rate over the peer's", ylim=(len(names) - 0.5, -0.5))
         axes.xaxis.set_major_formatter("{x:g}×")
-        figures.legend(figure)
         return figures.as_files({"speed": figure})["speed.png"]
 
 
@@ -54,27 +44,30 @@ def beside_peers() -> str:
     rows = [
         [
             duel.path,
-            f"{brief(ours)} {duel.unit}/s",
+            f"{duels.brief(ours)} {duel.unit}/s",
             duel.peer_name,
-            brief(theirs),
+            duels.brief(theirs),
             f"**{np.median(ratio):.3g}×** ({ratio.min():.3g}–{ratio.max():.3g})",
-            f"{duel.target:g}×",
         ]
         for duel, (ours, theirs), ratio in zip(
             duels.DUELS, np.median(rates, axis=1), ratios, strict=True
         )
     ]
-    header = ["Our path", "Our rate", "Peer", "Its rate", "Ratio", "Target"]
+    header = ["Our path", "Our rate", "Peer", "Its rate", "Ratio"]
     return f"{markdown_table(header, rows)}\n\n{hardware()}"
 
 
 PARTS = {
+    "training": lambda: markdown_table(
+        ["Our path", "", "Beside", "", "Ratio"], list(training.rows())
+    ),
+    "waiting": lambda: markdown_table(["Wait", "Seconds"], list(waiting.rows())),
     "duels": beside_peers,
-    "limits": lambda: markdown_table(["What", "Measured", "Target"], list(limits.rows())),
+    "limits": lambda: markdown_table(["What", "Measured"], list(limits.rows())),
     "table": lambda: "\n\n".join(table.tables(list(table.SIZES))),
 }
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
         print(text := PARTS[part](), end="\n\n", flush=True)
-        fill(DOCS / "performance.md", part, text)
+        fill(DOCS / ("timings.md" if part == "table" else "performance.md"), part, text)

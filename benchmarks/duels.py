@@ -1,6 +1,7 @@
 """Each of our paths beside its peer: one core, one run, taking turns."""
 
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -19,8 +20,7 @@ ROUNDS, SECONDS = 7, 0.4
 class Duel(NamedTuple):
     path: str
     peer_name: str
-    target: float
-    #: The workloads' names in `ours` and `peers`.
+    #: The workloads' names in `ours` and `peers`, or else "module:name".
     ours: str
     peer: str
     unit: str = "steps"
@@ -28,26 +28,35 @@ class Duel(NamedTuple):
     @property
     def environment(self) -> str:
         """A peer with no requirements of its own shares those of Farama's packages."""
-        name = self.peer.partition("_")[0]
+        name = re.split("[_:]", self.peer)[0]
         return name if (REQUIREMENTS / f"{name}.txt").exists() else "farama"
 
 
 MPE, K_STEP = "mpe2 simple_tag", "Jamming, training SARSA(λ)"
 DUELS = [
-    Duel("Pursuit, parallel", MPE, 40, "pursuit_parallel", "mpe_parallel"),
-    Duel("Pursuit, AEC", MPE, 15, "pursuit_aec", "mpe_aec"),
-    Duel("Pursuit, batch of 1,024", "JaxMARL simple_tag", 2, "pursuit_batch", "jaxmarl"),
-    Duel("Pursuit, rgb_array", MPE, 1, "pursuit_frames", "mpe_frames", "frames"),
-    Duel("Handover, gym.make", "mobile-env", 150, "handover_gymnasium", "mobile"),
-    Duel("Jamming, gym.make", "CartPole", 1.5, "jamming_gymnasium", "cartpole"),
-    Duel("Crowdsensing, gym.make", "CartPole", 0.8, "crowdsensing_gymnasium", "cartpole"),
-    Duel("Dilemma, parallel", "a do-nothing env", 0.5, "dilemma_parallel", "do_nothing"),
-    Duel("Dilemma, training SARSA", "EGTtools", 30, "dilemma_training", "egttools", "updates"),
-    Duel(K_STEP, "MushroomRL, an MDP", 200, "jamming_training", "mushroom_mdp", "updates"),
-    Duel(K_STEP, "MushroomRL, a grid", 200, "jamming_training", "mushroom_grid", "updates"),
-    Duel("Handover, training Q", "OpenSpiel", 200, "handover_training", "openspiel", "updates"),
+    Duel("Pursuit, parallel", MPE, "pursuit_parallel", "mpe_parallel"),
+    Duel("Pursuit, AEC", MPE, "pursuit_aec", "mpe_aec"),
+    Duel("Pursuit, batch of 1,024", "JaxMARL simple_tag", "pursuit_batch", "jaxmarl"),
+    Duel("Pursuit, rgb_array", MPE, "pursuit_frames", "mpe_frames", "frames"),
+    Duel("Pursuit of 960 agents, batch", "MAgent2's grid", "crowd:batch", "magent:grid", "samples"),
+    Duel("Pursuit of 960, parallel", "MAgent2", "crowd:parallel", "magent:parallel", "samples"),
+    Duel("Handover, 5 moving users", "mobile-env", "mobility:small", "mobile"),
+    Duel("Handover, 30 moving users", "mobile-env", "mobility:large", "mobile:large"),
+    Duel("Handover, gym.make", "mobile-env", "handover_gymnasium", "mobile"),
+    Duel("Jamming, gym.make", "CartPole", "jamming_gymnasium", "cartpole"),
+    Duel("Crowdsensing, gym.make", "CartPole", "crowdsensing_gymnasium", "cartpole"),
+    Duel("Dilemma, parallel", "a do-nothing env", "dilemma_parallel", "do_nothing"),
+    Duel("Dilemma, training SARSA", "EGTtools", "dilemma_training", "egttools", "updates"),
+    Duel(K_STEP, "MushroomRL, an MDP", "jamming_training", "mushroom_mdp", "updates"),
+    Duel(K_STEP, "MushroomRL, a grid", "jamming_training", "mushroom_grid", "updates"),
+    Duel("Handover, training Q", "OpenSpiel", "handover_training", "openspiel", "updates"),
 ]
-PPO = Duel("PPO on pursuit", MPE, 0.15, "pursuit_ppo_share", "mpe_ppo_share")
+PPO = Duel("PPO on pursuit", MPE, "pursuit_ppo_share", "mpe_ppo_share")
+
+
+def brief(rate: float) -> str:
+    suffix, scale = next(pair for pair in (("M", 1e6), ("k", 1e3), ("", 1)) if rate >= pair[1])
+    return f"{rate / scale:.3g}{suffix}"
 
 
 def interpreter(environment: str) -> Path:
@@ -57,7 +66,9 @@ def interpreter(environment: str) -> Path:
     if not (folder / "made").exists():
         venv.create(folder, symlinks=True, with_pip=True)
         requirements = REQUIREMENTS / f"{environment}.txt"
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", requirements], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "--quiet", "-r", requirements], cwd=ROOT, check=True
+        )
         (folder / "made").touch()
     return python
 
@@ -79,8 +90,10 @@ def _ask(worker: subprocess.Popen[str]) -> float:
 def fight(duel: Duel) -> np.ndarray:
     """Our rate and the peer's, one row a round. A first round, while both warm up, is dropped."""
     with (
-        _worker(sys.executable, f"ours:{duel.ours}") as ours,
-        _worker(interpreter(duel.environment), f"peers:{duel.peer}") as peer,
+        _worker(sys.executable, duel.ours if ":" in duel.ours else f"ours:{duel.ours}") as ours,
+        _worker(
+            interpreter(duel.environment), duel.peer if ":" in duel.peer else f"peers:{duel.peer}"
+        ) as peer,
     ):
         return np.array([(_ask(ours), _ask(peer)) for _ in range(1 + ROUNDS)])[1:]
 

@@ -1,23 +1,16 @@
-"""Threads, start-up, scaling, and memory at a million nodes and over long runs."""
+"""Threads, scaling, and memory at a million nodes and over long runs."""
 
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks import duels, ours
+from benchmarks import crowd, duels, ours
 from benchmarks.timing import rate
 
-FIRST_STEP = """
-import gymnasium, gtrl_envs
-env = gymnasium.make({!r})
-env.reset(seed=0)
-env.step(env.action_space.sample())
-"""
 # VmRSS and VmHWM are the process's present and peak memory.
 MEMORY = """
 import gymnasium, gtrl_agents, gtrl_envs
@@ -50,28 +43,10 @@ print(max(growth(lambda: vector.step(actions), 50_000), growth(make_render_close
 """
 
 
-def _python(code: str, **environment: str) -> str:
+def python(code: str, **environment: str) -> str:
     return subprocess.check_output(
         [sys.executable, "-c", code], env=os.environ | environment, text=True
     )
-
-
-def _seconds(code: str, **environment: str) -> float:
-    start = time.perf_counter()
-    _python(code, **environment)
-    return time.perf_counter() - start
-
-
-def _start_up() -> tuple[float, float]:
-    """The slowest game's seconds to its first step, with the cache cold and then warm."""
-    times = []
-    for env_id in ours.IDS.values():
-        with tempfile.TemporaryDirectory() as cache:
-            cold, *warm = (
-                _seconds(FIRST_STEP.format(env_id), NUMBA_CACHE_DIR=cache) for _ in range(4)
-            )
-            times.append((cold, np.median(warm)))
-    return tuple(np.max(times, axis=0))
 
 
 def _median_ratio(first: ours.Work, second: ours.Work, clock=time.process_time) -> float:
@@ -80,36 +55,37 @@ def _median_ratio(first: ours.Work, second: ours.Work, clock=time.process_time) 
 
 
 def rows() -> Iterator[list[str]]:
-    """What is measured, the figure, and the target."""
+    """What is measured, and the figure."""
     share, peers = np.median(duels.fight(duels.PPO), axis=0)
     what = "Share of PPO's time spent in pursuit (minibatch 1,024, 4 epochs)"
-    yield [what, f"{share:.0%}; `mpe2` through SuperSuit {peers:.0%}", "under 15%"]
+    yield [what, f"{share:.0%}; `mpe2` through SuperSuit {peers:.0%}"]
 
     two, one = (ours.batch("pursuit", 8192, threads=n) for n in (2, 1))
     gain = _median_ratio(two, one, time.perf_counter)
-    yield ["Two threads against one, 8,192 pursuits, by the clock", f"{gain:.2f}×", "1.7×"]
+    yield ["Two threads against one, 8,192 pursuits, by the clock", f"{gain:.2f}×"]
 
     cost = _median_ratio(ours.batch("pursuit"), ours.batch("pursuit", opponent="gap"))
-    yield ["A pursuit step with `gap` playing, against a bare one", f"{cost:.2f}×", "at most 2×"]
+    yield ["A pursuit step with `gap` playing, against a bare one", f"{cost:.2f}×"]
 
     for game in ours.IDS:
         growth = 10 * _median_ratio(ours.batch(game, 256), ours.batch(game, 2560))
-        yield [
-            f"Time for ten times the worlds (256 to 2,560), {game}",
-            f"{growth:.1f}×",
-            "at most 12×",
-        ]
+        yield [f"Time for ten times the worlds (256 to 2,560), {game}", f"{growth:.1f}×"]
 
-    cold, warm = _start_up()
-    yield ["Process start to first step, slowest game, cache warm", f"{warm:.2f} s", "1.5 s"]
-    yield ["The same, cache cold", f"{cold:.1f} s", "15 s"]
+    growth = 10 * _median_ratio(crowd.batch(), crowd.batch_of_ten_times())
+    yield ["Time for ten times the agents (960 to 9,600), pursuit", f"{growth:.1f}×"]
 
-    peak = float(_python(MEMORY + MILLION))
-    yield ["Peak memory, training SARSA on a million nodes", f"{peak:,.0f} MB", "under 2 GB"]
+    growth = 10 * _median_ratio(*(ours.runs(n) for n in (100, 1000)))
+    yield [
+        "Time for ten times the runs (100 to 1,000), training SARSA on jamming",
+        f"{growth:.1f}×",
+    ]
 
-    growth = max(float(_python(MEMORY + SOAK.format(env_id))) for env_id in ours.IDS.values())
+    peak = float(python(MEMORY + MILLION))
+    yield ["Peak memory, training SARSA on a million nodes", f"{peak:,.0f} MB"]
+
+    growth = max(float(python(MEMORY + SOAK.format(env_id))) for env_id in ours.IDS.values())
     what = "Most memory gained by any game in 10 million steps, or 1,000 × make, render and close"
-    yield [what, f"{growth:.1f} MB", "flat"]
+    yield [what, f"{growth:.1f} MB"]
 
 
 if __name__ == "__main__":

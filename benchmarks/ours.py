@@ -107,6 +107,11 @@ def training(
     return work
 
 
+def runs(n: int) -> Work:
+    agent = gtrl_agents.make("sarsa", "anti_jamming", runs=n)
+    return lambda: gtrl_agents.train(agent, "anti_jamming", 2000)["reward"].size
+
+
 def pursuit_ppo_share() -> Work:
     from gtrl_envs.sb3 import make_vec_env
 

@@ -1,4 +1,4 @@
-"""Trains PPO on every game, on three seeds, and rewrites the tables on the games' pages.
+"""Trains the neural learners on every game, and rewrites the tables on the games' pages.
 
 python -m benchmarks.ppo [GAME ...]
 """
@@ -8,15 +8,17 @@ import os
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from statistics import median
 from typing import Any, NamedTuple
 
 import gtrl_agents
 import gtrl_envs
 from docs.generate import DOCS, fill
-from gtrl_agents import deep
 from gtrl_experiments.catalogue import literal
+from gtrl_experiments.lookup import Named, learn
 from gtrl_experiments.study import markdown_table, show
 
+LEARNERS = ("ippo", "mappo", "ppo")
 SEEDS, EVALUATION_SEED = (0, 1, 2), 1
 
 
@@ -24,14 +26,13 @@ class Setting(NamedTuple):
     game: str
     parameters: dict[str, Any]
     control: str | None = None
-    samples: int | None = None
+    steps: int | None = None
 
 
 CONTINUOUS = {"continuous_actions": True}
 SETTINGS = [
     Setting("pursuit", {}),
     Setting("pursuit", CONTINUOUS),
-    Setting("pursuit", CONTINUOUS, samples=10_000_000),
     Setting("network_dilemma", {}, "node_0"),
     Setting("slice_handover", {}),
     Setting("crowdsensing", {}),
@@ -58,16 +59,23 @@ def scores(policy: Any, setting: Setting, game: Any) -> list[str]:
 def options(setting: Setting) -> str:
     words = [f"--set {name}={literal(value)}" for name, value in setting.parameters.items()]
     words += [f"--control {setting.control}"] * bool(setting.control)
-    words += [f"--steps {setting.samples}"] * bool(setting.samples)
+    words += [f"--steps {setting.steps}"] * bool(setting.steps)
     return f"`{' '.join(words)}`" if words else "defaults"
 
 
-def trained_row(setting: Setting, seed: int) -> list[str]:
-    game = gtrl_envs.make_game(setting.game, **setting.parameters)
-    learner, start = deep.Ppo(game, setting.control, seed), time.process_time()
-    learner.learn(setting.samples)
-    training = f"{learner.steps / 1e6:.1f}M samples, {time.process_time() - start:.0f} s"
-    return [f"`ppo`, seed {seed}", options(setting), training, *scores(learner, setting, game)]
+def trained_row(setting: Setting, name: str) -> list[str]:
+    """Each seed's mean, and the median time."""
+    game, seconds, results = gtrl_envs.make_game(setting.game, **setting.parameters), [], []
+    named = Named(name, game, setting.control or game.control)
+    learn(named.make(0), game, 1)  # compiles
+    for seed in SEEDS:
+        learner, start = named.make(seed), time.process_time()
+        learn(learner, game, setting.steps)
+        seconds.append(time.process_time() - start)
+        results.append([score.partition(" ±")[0] for score in scores(learner, setting, game)])
+    unit = "samples" if name == "ppo" else "rounds"
+    training = f"{learner.steps / 1e6:.2g}M {unit}, {median(seconds):.0f} s"
+    return [f"`{name}`", options(setting), training, *map(" / ".join, zip(*results, strict=True))]
 
 
 def baseline_row(setting: Setting, name: str) -> list[str]:
@@ -75,7 +83,7 @@ def baseline_row(setting: Setting, name: str) -> list[str]:
     agent = gtrl_agents.make(name, game, control=setting.control)
     if agent.learns:
         gtrl_agents.train(agent, game)
-    return [f"`{name}`", options(setting._replace(samples=None)), "", *scores(agent, setting, game)]
+    return [f"`{name}`", options(setting._replace(steps=None)), "", *scores(agent, setting, game)]
 
 
 def main(games: list[str]) -> None:
@@ -84,7 +92,7 @@ def main(games: list[str]) -> None:
         jobs = {}
         for game in games:
             settings = [setting for setting in SETTINGS if setting.game == game]
-            jobs[game] = [pool.submit(trained_row, s, seed) for s in settings for seed in SEEDS]
+            jobs[game] = [pool.submit(trained_row, s, name) for s in settings for name in LEARNERS]
             jobs[game] += [
                 pool.submit(baseline_row, settings[-1], name) for name in TABLES[game][2]
             ]
@@ -94,9 +102,10 @@ def main(games: list[str]) -> None:
                 ["Policy", "Options", "Training", *metrics], [r.result() for r in rows]
             )
             method = (
-                f"[PPO](outside-learners.md), trained on one core as `gtrl train {game} "
-                f"--policy ppo` does, and scored on {episodes} fresh episodes with 95% intervals. "
-                "`make ppo` writes this table."
+                "[`ippo`, `mappo`](neural-learners.md) and [Stable-Baselines3's `ppo`]"
+                f"(outside-learners.md), trained on one core as `gtrl train {game}` does. Each of "
+                f"three seeds samples its actions in {episodes} fresh episodes; ± is a 95% "
+                "interval. `make ppo` writes this table."
             )
             fill(DOCS / f"{game}.md", "ppo", f"{method}\n\n{table}")
             print(table, flush=True)

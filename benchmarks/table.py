@@ -14,7 +14,8 @@ import gtrl_agents
 import gtrl_envs
 from benchmarks import ours
 from benchmarks.timing import Work, rate
-from gtrl_agents.learners.tabular import LEARNERS, Tabular
+from gtrl_agents.learners.common import LEARNERS
+from gtrl_agents.learners.tabular import Tabular
 from gtrl_experiments.study import markdown_table
 
 MAZE = np.kron(np.random.default_rng(7).random((12, 12)) < 0.22, np.ones((2, 2))).astype(int)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import gtrl_envs
 from gtrl_agents import deep
+from gtrl_agents.learners.neural.params import NeuralParams
 from gtrl_agents.learners.tabular import TabularParams
 from gtrl_envs.core.config import Config
 from gtrl_experiments import catalogue
@@ -47,6 +48,7 @@ def from_code() -> dict[tuple[Path, str], str]:
     blocks = {
         (DOCS / "agents.md", "tabular"): parameter_table(TabularParams()),
         (DOCS / "outside-learners.md", "ppo-parameters"): parameter_table(deep.PpoParams()),
+        (DOCS / "neural-learners.md", "neural"): parameter_table(NeuralParams()),
         (DOCS / "sweeps.md", "keys"): parameter_table(Sweep()),
     }
     for name in PAPERS:

@@ -9,7 +9,7 @@ from benchmarl.experiment import Experiment, ExperimentConfig
 from benchmarl.models import MlpConfig
 from torchrl.envs import ExplorationType, set_exploration_type
 
-import gtrl_envs
+from gtrl_envs.benchmarl import GameTask
 
 WORLDS = 128
 SETTINGS = {
@@ -41,8 +41,10 @@ GAMES = {
 }
 
 
-def experiment(algorithm: str, folder: str, **changes: object) -> Experiment:
-    task = gtrl_envs.benchmarl.GameTask("pursuit", opponent="gap", **GAMES[algorithm])
+def experiment(
+    algorithm: str, folder: str, kind: type[GameTask] = GameTask, **changes: object
+) -> Experiment:
+    task = kind("pursuit", opponent="gap", **GAMES[algorithm])
     config = ExperimentConfig.get_from_yaml()
     quiet = {"save_folder": folder, "loggers": [], "create_json": False, "evaluation": False}
     vars(config).update(quiet | SETTINGS[algorithm] | changes)

@@ -56,6 +56,7 @@ class AntiJamming(Game[AntiJammingConfig]):
         },
     }
     metrics: ClassVar[Metrics] = {"free": "mean", "jammed": "mean", "hopped": "mean"}
+    shares = ("free", "jammed", "hopped", "collided")
     render_fps = 12
 
     def __init__(self, config: AntiJammingConfig) -> None:

@@ -46,13 +46,13 @@ def check_ranges(config: Config) -> None:
     ranges = ranges_of(config)
     for corner in itertools.product(*ranges.values()) if ranges else ():
         try:
-            config.replace(vary=None, **dict(zip(ranges, corner, strict=True)))
+            type(config)(**config.values() | dict(zip(ranges, corner, strict=True), vary=None))
         except ValueError as error:
             raise ValueError(f"vary goes too far: {error}") from None
 
 
 class Settings(Struct):
-    """`value[k]` is this episode's value of the k-th parameter that `varying` names; NaN for None."""
+    """`value[k]` is this episode's value of the k-th of `varying`'s names; NaN for None."""
 
     def __init__(self, config: Config, n_worlds: int) -> None:
         super().__init__(n_worlds)

@@ -34,6 +34,7 @@ class Crowdsensing(Game[CrowdsensingConfig]):
     metrics: ClassVar[Metrics] = {
         name: "sum" if name == "final_value" else "mean" for name in METRICS
     }
+    shares = ("fakes",)
 
     def make_roles(self) -> list[Role]:
         config = self.config

@@ -40,6 +40,8 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
     )
     scripted: ClassVar = {"node": SCRIPTED}
     metrics: ClassVar[Metrics] = {"cooperation": "mean", "payoff": "mean"}
+    shares = ("cooperation",)
+    continuing = True
     render_fps = 12
 
     def __init__(self, config: DilemmaConfig) -> None:

@@ -44,6 +44,7 @@ class SliceHandover(Game[SliceHandoverConfig]):
         }
     }
     metrics: ClassVar[Metrics] = {"throughput": "sum", "handovers": "sum"}
+    shares = ("outage", "demand_met")
     render_fps = 4
 
     def __init__(self, config: SliceHandoverConfig) -> None:

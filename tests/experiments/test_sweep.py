@@ -283,3 +283,23 @@ def test_a_lost_scheduler_is_named(capsys):
         text = SMALL.replace("3", "[0, 2, 3]") + 'measure = "measures:dawdles"'
         assert sweep(text, "out", "--scheduler", cluster.scheduler_address) == 1
     assert "lost the Dask scheduler" in capsys.readouterr().err
+
+
+def test_a_population_evolves_in_one_unbroken_run():
+    keys = {"game": "network_dilemma", "policy": "imitate_fermi", "steps": 2500, "burn_in": 2000}
+    unbroken, restarted = (
+        execute(Run(**keys, parameters={"b": 1.5} | given))["metrics"]["train_cooperation"]
+        for given in ({}, {"max_cycles": 1100})
+    )
+    assert unbroken == 0 < restarted
+
+
+def test_a_run_takes_only_the_parameters_that_affect_it():
+    keys = {"game": "network_dilemma", "policy": "random", "seeds": [4], "seeded": "graph_seed"}
+    lattice, random = Sweep.of(**keys, vary={"set": {"network": ["lattice", "ba"]}}).cells()
+    assert ("graph_seed" in lattice.run.parameters, random.run.parameters["graph_seed"]) == (
+        False,
+        4,
+    )
+    with pytest.raises(ValueError, match="graph_seed has no effect"):
+        Sweep.of(**keys).cells()

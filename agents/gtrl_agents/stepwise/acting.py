@@ -33,6 +33,7 @@ class Actor:
         self.environment, self.game = environment, environment.game
         self.proxy = Proxy(replace(environment.place_of(control), policy=strategy), world)
         self.proxy.checked = None  # `act` has a message of its own
+        self.episodes = across(world.episode).copy()
         for w in range(len(world)):
             self.proxy.player.seed(w, w)
 
@@ -73,7 +74,8 @@ class Actor:
             unchanged = self.environment.wrapped is None
             if not view.simulation.started or (unchanged and (np.ravel(obs) != own.ravel()).any()):
                 raise ValueError(_ELSEWHERE)
-        self.proxy.starting |= across(seat.world.t) == 0
+        self.proxy.starting |= across(seat.world.episode) != self.episodes
+        self.episodes = across(seat.world.episode).copy()
         return np.asarray(self.proxy.act(obs, {}))
 
     def _in_foreign(self, game: Foreign, obs: Any, info: Mapping[str, Any]) -> Any:

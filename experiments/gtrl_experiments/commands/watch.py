@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from gtrl_envs.files import check_writable, unused_name
+from gtrl_experiments.catalogue import literal
 from gtrl_experiments.commands.common import game_of, opponent_of, policies_of
 from gtrl_experiments.lookup import role_of
 from gtrl_experiments.recording import check_recordable, record
@@ -19,7 +20,44 @@ FEATURED = {
 }
 
 
+#: What is shown when the command has no options at all, where the default game is a dull sight.
+SHOWCASES: dict[str, dict[str, object]] = {
+    "network_dilemma": {
+        "parameters": [
+            ("network", "moore"),
+            ("n_nodes", 10_000),
+            ("self_interaction", True),
+            ("b", 1.9),
+            ("initial_cooperation", 0.9),
+        ]
+    },
+    "slice_handover": {
+        "policy": "a3",
+        "parameters": [("preset", "city")],
+        "settings": [("hysteresis", 6), ("time_to_trigger", 0)],
+    },
+    "crowdsensing": {"policy": "bayes", "parameters": [("cost_redraw", 0.002)]},
+    "anti_jamming": {
+        "policy": "sarsa_lambda",
+        "opponent": ["drifting_sweep"],
+        "parameters": [("n_links", 3), ("channels", 8)],
+    },
+}
+
+
+def _as_options(arguments: Namespace) -> str:
+    words = [f"--policy {arguments.policy}"] if arguments.policy else []
+    words += [f"--opponent {name}" for name in arguments.opponent]
+    words += [f"--set {name}={literal(value)}" for name, value in arguments.parameters]
+    words += [f"--with {name}={literal(value)}" for name, value in arguments.settings]
+    return " ".join(words)
+
+
 def run(arguments: Namespace) -> None:
+    plain = not (_as_options(arguments) or arguments.control or arguments.learn)
+    if plain and (showcase := SHOWCASES.get(game_of(arguments).name)):
+        vars(arguments).update(showcase)
+        print(f"Showing {_as_options(arguments)}", flush=True)
     game = game_of(arguments)
     if game.name == "foreign":
         raise ValueError("only our own games can be watched here; train and evaluate take any")
