@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks import loops
 from benchmarks.timing import Work
 
-MAP_SIZE = 160
+MAP_SIZE, EPISODE = 160, 500
 
 
 def _make() -> Any:
@@ -27,7 +27,7 @@ def parallel() -> Work:
 
 
 def grid() -> Work:
-    """Through its own arrays, beneath the PettingZoo layer. Nobody dies, and it never resets."""
+    """Through its own arrays, beneath the PettingZoo layer. It slows if never reset."""
     env = _make()
     env.reset(seed=0)
     world, rng = env.env, np.random.default_rng(0)
@@ -38,7 +38,12 @@ def grid() -> Work:
 
     actions = list(map(draws, env.handles))
 
+    clock = itertools.count(1)
+
     def work() -> int:
+        if next(clock) % EPISODE == 0:
+            world.reset()
+            env.generate_map()
         for team, supply in zip(env.handles, actions, strict=True):
             world.set_action(team, next(supply))
         world.step()

@@ -82,10 +82,14 @@ class Crowd(PartialChase):
     def hunters(self, i: int) -> range:
         """An evader's three nearest pursuers, and any others near enough to block a heading."""
         e, blocking = i - self.n_pursuers, BODY + self.escape_length
-        reach = max(self.hunted_within[e], blocking + 1)
-        n = self.rank(i, i, 0, self.n_pursuers, TEAM, reach, False)
-        while n > TEAM and self.apart(i, self.ranked[n - 1]) >= blocking:
-            n -= 1
+        covered = self.still_covered(i)
+        n = self.rank_listed(i, i, self.n_pursuers, covered)
+        if n < TEAM or covered < blocking + 2:
+            reach = max(self.hunted_within[e], blocking + 1)
+            n = self.rank(i, i, 0, self.n_pursuers, TEAM, reach, False)
+        found, n = n, min(n, TEAM)
+        while n < found and self.apart(i, self.ranked[n]) < blocking:
+            n += 1
         self.closest[e] = self.ranked[0]
         self.hunted_within[e] = self.apart(i, self.ranked[n - 1]) + 2 * self.longest_step
         return self.list_ranked(n)
@@ -120,6 +124,7 @@ class Crowd(PartialChase):
 
     @inlined
     def forget_places(self) -> None:
+        self.covered[:] = 0.0
         self.grid.clear(0)
 
     @inlined

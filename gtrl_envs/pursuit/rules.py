@@ -172,10 +172,8 @@ class Chase(Arena):
 
     @kernel
     def observe(self) -> None:
-        for p in range(self.n_pursuers):
-            self.perceive(self.pursuer, p, p)
-        for e in range(self.n_evaders):
-            self.perceive(self.evader, e, self.n_pursuers + e)
+        self.perceive(self.pursuer, 0, self.n_pursuers)
+        self.perceive(self.evader, self.n_pursuers, self.n_evaders)
         self.set_speeds()  # the force needs this step's clearances
 
     @inlined
@@ -184,13 +182,15 @@ class Chase(Arena):
             self.boost[p] = speed_law(self, p)
 
     @inlined
-    def perceive(self, team: Team[Info], member: int, i: int) -> None:
-        """Fill the observation and infos of agent `i`, which is this member of its team."""
-        if self.alive[i]:
-            sense(self, i, team.observation[member])
-        else:
-            team.observation[member, :] = 0.0
-        self.inform(team, member, i)
+    def perceive(self, team: Team[Info], first: int, n_members: int) -> None:
+        """Fill the observations and infos of a role, whose agents start at `first`."""
+        for member in range(n_members):
+            i = nonnegative(first + member)
+            if self.alive[i]:
+                sense(self, i, team.observation[member])
+            else:
+                team.observation[member, :] = 0.0
+            self.inform(team, member, i)
 
     @inlined
     def inform(self, team: Team[Info], member: int, i: int) -> None:

@@ -11,7 +11,7 @@ from gtrl_envs.jit.lanes import WIDTH, count, load, scratch
 from gtrl_envs.pursuit.arena import IDLE, Info
 from gtrl_envs.pursuit.capture import approach, count_blocked, enclosure, open_up, press
 from gtrl_envs.pursuit.config import SENSOR_RANGE, PursuitConfig
-from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS
+from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, NEVER, UX, UY
 from gtrl_envs.pursuit.rules import Chase
 from gtrl_envs.pursuit.scenery import in_view
 from gtrl_envs.pursuit.senses import (
@@ -49,8 +49,16 @@ class PartialChase(Chase):
         self.covered = self.each(agents)
         #: No living agent is nearer than this to each.
         self.elbow_room = self.each(agents)
+        # The opponent that each agent's observation is about, and the others in it.
+        self.watching, self.n_others = self.each(agents, np.int16), self.each(agents, np.int16)
+        width = agents if config.n_nearest is None else config.n_nearest
+        self.others = self.each((agents, width), np.int16)
         self.keys = self.each(max(agents + WIDTH, length))
         self.candidates, self.ranked = self.each(agents, np.int32), self.each(agents, np.int32)
+
+    @inlined
+    def forget_places(self) -> None:
+        self.covered[:] = 0.0
 
     @inlined
     def sensor_range(self) -> float:
@@ -125,27 +133,34 @@ class PartialChase(Chase):
             self.ranked[nonnegative(place)] = agents[k]
 
     @inlined
+    def rank_listed(self, i: int, skipped: int, high: int, covered: float) -> int:
+        """As `rank`, from `i`'s shortlist alone, which holds everyone within `covered`."""
+        (x, y), keys, listed, n = self.place(i), self.keys, self.shortlist[i], 0
+        bound = max(covered - 1, 0.0) ** 2 * (FINE * INDICES)
+        for k in range(len(listed)):
+            j = nonnegative(listed[k])
+            left_out = (j == skipped) | (j >= high) | (not self.alive[j])
+            keys[k] = key = self.key(x, y, j) + left_out * NEVER
+            n += key < bound
+        if n:
+            self.sort(keys, listed, len(listed))
+        return n
+
+    @inlined
     def rank_nearest(self, i: int, watched: int) -> int:
-        """As `rank`, for the `n_nearest`. Most steps need only sort the agent's shortlist again,
-        which halves the cost in a crowd.
-        """
-        (x, y), keys, listed = self.place(i), self.keys, self.shortlist[i]
+        """As `rank`, for the `n_nearest`. Using the shortlist halves its cost in a crowd."""
         wanted, agents = self.n_nearest, len(self.alive)
         if self.limited:
             self.covered[i] = 0.0
             return min(self.rank(i, watched, 0, agents, wanted, self.guess[i], True), wanted)
-        covered = self.covered[i] - 2 * self.longest_step if self.t else 0.0
-        self.covered[i], n_covered = covered, 0
-        bound = max(covered - 1, 0.0) ** 2 * (FINE * INDICES)
-        for k in range(len(listed)):
-            j = nonnegative(listed[k])
-            key = self.key(x, y, j)
-            keys[k] = key = math.inf if (j == watched) | (not self.alive[j]) else key
-            n_covered += key < bound
-        if n_covered < wanted:
-            return self.renew_shortlist(i, watched)
-        self.sort(keys, listed, len(listed))
-        return wanted
+        self.covered[i] = covered = self.still_covered(i)
+        enough = self.rank_listed(i, watched, agents, covered) >= wanted
+        return wanted if enough else self.renew_shortlist(i, watched)
+
+    @inlined
+    def still_covered(self, i: int) -> float:
+        """What an agent's shortlist is sure to cover a step on."""
+        return float(self.covered[i] - 2 * self.longest_step)
 
     @kernel
     def renew_shortlist(self, i: int, watched: int) -> int:
@@ -158,49 +173,68 @@ class PartialChase(Chase):
         return min(n_kept, self.n_nearest)
 
     @kernel
-    def perceive(self, team: Team[Info], member: int, i: int) -> None:
-        seen, info = team.observation[member], team.info
-        self.inform(team, member, i)
-        if self.limited:
-            info.kd[member] = info.kc[member] = info.kv[member] = 0.0
-            info.target[member], info.blocked[member] = IDLE, 0
-        if not self.alive[i]:
-            seen[:] = 0.0
-            return
-        watched = nonnegative(self.watched(i))
-        if watched != i:  # with nobody to turn to, the frame stays as it was
-            turn_to(self, i, watched)
-        cos, sin = sense_self(self, i, seen)
+    def perceive(self, team: Team[Info], first: int, n_members: int) -> None:
+        """In short passes, as the processor then overlaps one agent's work with the next's."""
+        info = team.info
+        for member in range(n_members):
+            i = nonnegative(first + member)
+            self.inform(team, member, i)
+            if self.limited:
+                info.kd[member] = info.kc[member] = info.kv[member] = 0.0
+                info.target[member], info.blocked[member] = IDLE, 0
+            self.watching[i] = watched = nonnegative(self.watched(i)) if self.alive[i] else i
+            if watched != i:  # with nobody to turn to, the frame stays as it was
+                turn_to(self, i, watched)
+        for member in range(n_members):
+            sense_self(self, nonnegative(first + member), team.observation[member])
+        for i in range(first, first + n_members):
+            if self.alive[i]:
+                self.choose_others(nonnegative(i))
+        for member in range(n_members):
+            if self.alive[first + member]:
+                self.sense_rest(info, member, nonnegative(first + member), team.observation[member])
+            else:
+                team.observation[member, :] = 0.0
+
+    @inlined
+    def choose_others(self, i: int) -> None:
+        """Fill an agent's row of `others`."""
+        watched, others = nonnegative(self.watching[i]), self.others[i]
         if self.n_nearest < 0:
-            n_shown = self.sense_in_order(i, watched, cos, sin, seen)
+            n = self.rank(i, watched, 0, len(self.alive), 0, math.inf, True)
         else:
-            n_shown = self.sense_nearest(i, watched, cos, sin, seen)
+            n = self.rank_nearest(i, watched)
+        for k in range(n):
+            others[k] = self.ranked[k]
+        self.n_others[i] = n
+
+    @inlined
+    def sense_rest(self, info: Info, member: int, i: int, seen: Array) -> None:
+        watched, frame = nonnegative(self.watching[i]), nonnegative(self.frame[i])
+        cos, sin = COMPASS[UX, frame], COMPASS[UY, frame]
+        if self.n_nearest < 0:  # with no opponent in sight, the first stands in, as zeros
+            sense_all(self, i, watched if watched != i else self.opponents_of(i)[0], cos, sin, seen)
+        else:
+            self.sense_nearest(i, watched, cos, sin, seen)
         e = max(i, watched) - self.n_pursuers
         seen[BLOCKED] = seen[ENCLOSURE] = 0.0
         if e >= 0 and self.limited:
-            self.appraise(info, member, i, watched, n_shown)
+            self.appraise(info, member, i, watched)
             seen[BLOCKED], seen[ENCLOSURE] = info.blocked[member] / HEADINGS, info.kc[member]
         elif e >= 0:
             seen[BLOCKED], seen[ENCLOSURE] = self.blocked[e] / HEADINGS, self.kc[e]
 
-    @kernel
-    def sense_in_order(self, i: int, watched: int, cos: float, sin: float, seen: Array) -> int:
-        """Like `sense_nearest`, it leaves in `ranked` the others shown, and returns how many."""
-        first = watched if watched != i else self.opponents_of(i)[0]  # unseen, so a block of zeros
-        sense_all(self, i, first, cos, sin, seen)
-        return self.rank(i, watched, 0, len(self.alive), 0, math.inf, True)
-
     @inlined
-    def sense_nearest(self, i: int, watched: int, cos: float, sin: float, seen: Array) -> int:
+    def sense_nearest(self, i: int, watched: int, cos: float, sin: float, seen: Array) -> None:
         """The watched agent's block, and then the nearest others', in which an opponent is −1."""
         pursues, distance, least = i < self.n_pursuers, 0.0, math.inf
         if watched != i and self.alive[watched]:
             least = sense_other(self, i, watched, cos, sin, seen, OTHERS)
         else:
             seen[OTHERS : OTHERS + PER_OTHER] = 0.0
-        n = self.rank_nearest(i, watched)
+        n = self.n_others[i]
         for k in range(n):
-            j, at = nonnegative(self.ranked[k]), OTHERS + PER_OTHER * (1 + k)
+            j, at = nonnegative(self.others[i, k]), OTHERS + PER_OTHER * (1 + k)
             distance = sense_other(self, i, j, cos, sin, seen, at)
             seen[at + ALIVE] = 2 * (pursues == (j < self.n_pursuers)) - 1
             least = min(least, distance)
@@ -208,17 +242,16 @@ class PartialChase(Chase):
             seen[at] = 0.0
         self.guess[i] = distance + 2 * self.longest_step
         self.elbow_room[i] = 0.0 if self.limited or n == 0 else least - 1
-        return n
 
     @kernel
-    def appraise(self, info: Info, member: int, i: int, watched: int, n_shown: int) -> None:
+    def appraise(self, info: Info, member: int, i: int, watched: int) -> None:
         """The payoff's terms, were there no pursuers but those in `i`'s observation, and itself."""
         evader, pursuer = max(i, watched), min(i, watched)
         room, openness = scratch(HEADINGS, COMPASS), scratch(HEADINGS, COMPASS)
         open_up(self, evader, room, openness)
         kd, kv, n = 0.0, 0.0, 0
-        for k in range(n_shown + 1):
-            p = self.ranked[k] if k < n_shown else pursuer
+        for k in range(self.n_others[i] + 1):
+            p = self.others[i, k] if k < self.n_others[i] else pursuer
             if p < self.n_pursuers:
                 press(self, evader, p, room, openness)
                 own_kd, own_kv = approach(self, evader, p)

@@ -125,7 +125,7 @@ def summary(data: Data) -> str:
         )
         return f"{own.mean():.0f} steps, {how} the best rival's {other.mean():.0f} (`{best}`)"
 
-    shares = ", ".join(f"{share.mean():.0%}" for share in _shares(data["obstacles"]))
+    shares = ", ".join(f"{np.mean(100 * share):.0f}%" for share in _shares(data["obstacles"]))
     counts = ", ".join(map(str, data["obstacles"].levels("obstacles")))
     return (
         f"Against an evader that has learned, the paper's method takes "
