@@ -58,5 +58,5 @@ ppo: .venv/has-sb3  ## Train ippo, mappo and PPO on every game, and rewrite its 
 
 .venv-benchmarl/made: pyproject.toml
 	$(PYTHON) -m venv .venv-benchmarl
-	.venv-benchmarl/$(SCRIPTS)/python $(INSTALL) --editable '.[benchmarl]' hypothesis pytest pytest-xdist
+	.venv-benchmarl/$(SCRIPTS)/python $(INSTALL) --requirement benchmarks/requirements/benchmarl.txt
 	touch $@

@@ -18,7 +18,7 @@ class ThroughPettingZoo(GameTask):
 
     def get_env_fun(self, *_: Any, **__: Any) -> Any:
         make = partial(pettingzoo.make, "parallel", "gtrl/Pursuit-v0", **self.options)
-        return lambda: PettingZooWrapper(make(), return_state=True)
+        return lambda: PettingZooWrapper(make(), return_state=self.use_state)
 
 
 class Clock(Callback):

@@ -14,8 +14,8 @@ from gtrl_envs.benchmarl import GameTask
 WORLDS = 128
 SETTINGS = {
     "mappo": {
-        "lr": 2e-3,
-        "gamma": 0.97,
+        "lr": 1e-3,
+        "gamma": 0.98,
         "max_n_frames": 800_000,
         "on_policy_n_envs_per_worker": WORLDS,
         "on_policy_collected_frames_per_batch": 32 * WORLDS,
@@ -34,9 +34,10 @@ SETTINGS = {
         "polyak_tau": 0.02,
     },
 }
+#: MAPPO's critic learns sooner from the observations, which are relative, than from the state.
 #: QMIX needs discrete actions, and learns far sooner among the tables' 7 than among all 145.
 GAMES = {
-    "mappo": {"continuous_actions": True, "shaping": 0.1},
+    "mappo": {"continuous_actions": True, "shaping": 0.05, "use_state": False},
     "qmix": {"tabular": True, "shaping": 1.0},
 }
 

@@ -4,6 +4,7 @@ Each round every fisher takes nothing, a little or a lot, and what is left regro
 The episode ends early if the stock is fished out.
 """
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from gymnasium import spaces
 import gtrl_envs
 from gtrl_envs.core.compiler import kernel
 from gtrl_envs.core.config import Config, max_cycles, real, whole
-from gtrl_envs.core.game import Game, Metrics, Role, World
+from gtrl_envs.core.game import Game, Role, Total, World
 from gtrl_envs.core.player import Player
 from gtrl_envs.drawing.canvas import Canvas
 from gtrl_envs.drawing.renderer import Renderer
@@ -92,7 +93,7 @@ class Commons(Game[CommonsConfig]):
     Config = CommonsConfig
     control = "fisher"
     scripted: ClassVar = {"fisher": {"prudent": Prudent}}
-    metrics: ClassVar[Metrics] = {"stock": "mean"}
+    metrics: Mapping[str, Total] = {"stock": "mean"}
 
     def make_roles(self) -> list[Role]:
         fisher = Role(

@@ -39,10 +39,13 @@ class FlatEnv(GameEnv):
 
 
 class GameTask(TaskClass):
-    """A game, with any of the keywords that `gtrl_envs.make_batch` takes."""
+    """A game, with any of the keywords that `gtrl_envs.make_batch` takes.
 
-    def __init__(self, game: GameLike, **options: Any) -> None:
-        self.game, self.options = game, options
+    use_state: give critics and mixers the game's state. Otherwise they join the observations.
+    """
+
+    def __init__(self, game: GameLike, *, use_state: bool = True, **options: Any) -> None:
+        self.game, self.use_state, self.options = game, use_state, options
         sample = FlatEnv(game, **options).batch
         self.continuous = {
             isinstance(sample.action_space(role), spaces.Box) for role in sample.roles
@@ -81,8 +84,9 @@ class GameTask(TaskClass):
     def info_spec(self, env: EnvBase) -> Composite | None:
         return _part(env, "info") or None
 
-    def state_spec(self, env: EnvBase) -> Composite:
-        return Composite(state=env.full_observation_spec_unbatched["state"])
+    def state_spec(self, env: EnvBase) -> Composite | None:
+        seen = env.full_observation_spec_unbatched
+        return Composite(state=seen["state"]) if self.use_state else None
 
     def action_spec(self, env: EnvBase) -> Composite:
         return env.full_action_spec_unbatched

@@ -1,5 +1,6 @@
 """The roles and spaces of anti-jamming."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from gymnasium import spaces
@@ -17,7 +18,7 @@ from gtrl_envs.anti_jamming.opponents import (
 from gtrl_envs.anti_jamming.rules import FREE, Band
 from gtrl_envs.core.codec import Codec, Digits
 from gtrl_envs.core.compiler import inlined
-from gtrl_envs.core.game import Game, Metrics, Role, Seat, Space
+from gtrl_envs.core.game import Game, Role, Seat, Space, Total
 
 if TYPE_CHECKING:
     from gtrl_envs.drawing.renderer import Renderer
@@ -55,14 +56,14 @@ class AntiJamming(Game[AntiJammingConfig]):
             "comb": Comb,
         },
     }
-    metrics: ClassVar[Metrics] = {"free": "mean", "jammed": "mean", "hopped": "mean"}
+    metrics: Mapping[str, Total] = {"free": "mean", "jammed": "mean", "hopped": "mean"}
     shares = ("free", "jammed", "hopped", "collided")
     render_fps = 12
 
     def __init__(self, config: AntiJammingConfig) -> None:
         super().__init__(config)
         if config.n_links > 1:
-            self.metrics = {**self.metrics, "collided": "mean"}  # type: ignore[misc]
+            self.metrics = {**self.metrics, "collided": "mean"}
 
     @property
     def max_cycles(self) -> int:

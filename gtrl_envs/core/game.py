@@ -25,8 +25,8 @@ W = TypeVar("W", bound="World", default="World", covariant=True)
 Info = TypeVar("Info", bound=Struct, default=Struct, covariant=True)
 #: What `reset` was given.
 Options = Mapping[str, object]
-#: The names of a game's metrics, and how an episode combines its rounds' values.
-Metrics = Mapping[str, Literal["sum", "mean"]]
+#: How an episode combines its rounds' values of a metric.
+Total = Literal["sum", "mean"]
 Space = spaces.Space[Any]
 
 
@@ -238,8 +238,8 @@ class Game(ABC, Generic[C]):
     control: ClassVar[str]
     #: Each role's `Player`s by name. `random` is always among them, and `register` may add more.
     scripted: ClassVar[Mapping[str, Mapping[str, type[Struct]]]] = {}
-    #: The entries of `World.metrics`.
-    metrics: ClassVar[Metrics] = {}
+    #: The entries of `World.metrics`. Where they depend on the parameters, `__init__` sets them.
+    metrics: Mapping[str, Total] = {}
     #: Those of them that lie between 0 and 1, as their intervals then must.
     shares: ClassVar[tuple[str, ...]] = ()
     #: Whether it has no natural end, so that a sweep's training is one unbroken episode.

@@ -1,5 +1,6 @@
 """Crowdsensing's roles and spaces."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gtrl_envs.core.arrays import Array, Floats
 from gtrl_envs.core.codec import Codec
-from gtrl_envs.core.game import Game, Metrics, Role, Seat, Space
+from gtrl_envs.core.game import Game, Role, Seat, Space, Total
 from gtrl_envs.crowdsensing.codecs import Margins, TopPrice
 from gtrl_envs.crowdsensing.config import TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.opponents import BestResponse, Fixed, LinearPrice
@@ -31,7 +32,7 @@ class Crowdsensing(Game[CrowdsensingConfig]):
         "server": {"fixed": Fixed, "linear_price": LinearPrice},
         "user": {"best_response": BestResponse},
     }
-    metrics: ClassVar[Metrics] = {
+    metrics: Mapping[str, Total] = {
         name: "sum" if name == "final_value" else "mean" for name in METRICS
     }
     shares = ("fakes",)

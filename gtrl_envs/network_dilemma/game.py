@@ -1,6 +1,6 @@
 """The network dilemma's roles, spaces and graph."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gtrl_envs.core.codec import Codec
-from gtrl_envs.core.game import Game, Metrics, Role, Seat
+from gtrl_envs.core.game import Game, Role, Seat, Total
 from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.jit.struct import Transient
 from gtrl_envs.network_dilemma.codecs import Recall
@@ -39,7 +39,7 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
         "until_fixation",
     )
     scripted: ClassVar = {"node": SCRIPTED}
-    metrics: ClassVar[Metrics] = {"cooperation": "mean", "payoff": "mean"}
+    metrics: Mapping[str, Total] = {"cooperation": "mean", "payoff": "mean"}
     shares = ("cooperation",)
     continuing = True
     render_fps = 12
@@ -51,7 +51,7 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
         #: Each node's number of partners, k.
         self.degree = self.network.degree + config.self_interaction
         if config.until_fixation:
-            vars(self)["metrics"] = {**self.metrics, "fixation": "sum", "extinction": "sum"}
+            self.metrics = {**self.metrics, "fixation": "sum", "extinction": "sum"}
         super().__init__(config)
 
     @property

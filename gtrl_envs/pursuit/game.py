@@ -2,13 +2,14 @@
 
 import copy
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
 from gtrl_envs.core.codec import Codec
-from gtrl_envs.core.game import Game, Metrics, Role, Seat
+from gtrl_envs.core.game import Game, Role, Seat, Total
 from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.codecs import Situations, Stations
 from gtrl_envs.pursuit.config import MAX_ARENA, PursuitConfig
@@ -52,7 +53,7 @@ class Pursuit(Game[PursuitConfig]):
         },
         "evader": {"gap": Gap, "flee": Flee, "resist": Resist, "still": Still},
     }
-    metrics: ClassVar[Metrics] = {"captured": "sum"}
+    metrics: Mapping[str, Total] = {"captured": "sum"}
 
     def __init__(self, config: PursuitConfig) -> None:
         self.terrain = survey_terrain(config.obstacles, config.arena_size)

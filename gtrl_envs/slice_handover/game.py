@@ -1,12 +1,13 @@
 """Slice handover, after Qin, Zhao and Feng (2020)."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from gymnasium import spaces
 
 from gtrl_envs.core.codec import Joint
-from gtrl_envs.core.game import Game, Metrics, Role, Seat
+from gtrl_envs.core.game import Game, Role, Seat, Total
 from gtrl_envs.slice_handover.codecs import Offers, central_codec
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.mobility import METRICS, MobileNetwork
@@ -43,14 +44,14 @@ class SliceHandover(Game[SliceHandoverConfig]):
             "a3": A3,
         }
     }
-    metrics: ClassVar[Metrics] = {"throughput": "sum", "handovers": "sum"}
+    metrics: Mapping[str, Total] = {"throughput": "sum", "handovers": "sum"}
     shares = ("outage", "demand_met")
     render_fps = 4
 
     def __init__(self, config: SliceHandoverConfig) -> None:
         super().__init__(config)
         if config.moving:
-            self.metrics = {**self.metrics, **METRICS}  # type: ignore[misc]
+            self.metrics = {**self.metrics, **METRICS}
 
     @cached_property
     def traffic(self) -> Traffic:

@@ -1,11 +1,13 @@
 """Users that move among the stations, each with a demand."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import table
-from gtrl_envs.core.game import Game, Metrics, Options
+from gtrl_envs.core.game import Game, Options, Total
 from gtrl_envs.slice_handover.channel import Channel
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.rules import SPEED
@@ -13,7 +15,7 @@ from gtrl_envs.slice_handover.traffic import Traffic
 from gtrl_envs.slice_handover.turnover import TurnoverNetwork
 
 #: What `measure` adds to the usual metrics.
-METRICS: Metrics = {"ping_pongs": "sum", "outage": "mean", "demand_met": "mean"}
+METRICS: Mapping[str, Total] = {"ping_pongs": "sum", "outage": "mean", "demand_met": "mean"}
 #: An observed signal is 1 for the strongest station, and 0 from this many dB below it.
 SIGNAL_SPAN_DB = 40.0
 NOWHERE = -1

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from gtrl_envs.core.config import Config, flag, real, whole
 
-#: Unless `n_worlds` says otherwise, each world plays this many rounds between updates.
-HORIZON = 16
+#: Unless `n_worlds` says otherwise, each world plays this many rounds between updates. A memory
+#: is trained within those rounds, so it gets twice as many.
+HORIZON = 8
 
 
 class NeuralParams(Config):
@@ -18,7 +19,8 @@ class NeuralParams(Config):
         None,
         1,
         2**16,
-        f"Worlds to train in: by default a batch's own, or enough for {HORIZON} rounds a rollout.",
+        f"Worlds to train in: by default a batch's own, or enough for {HORIZON} rounds a rollout "
+        f"({2 * HORIZON} if recurrent).",
     )
     minibatch: int = whole(2048, 1, 2**24, "Samples in a step of the optimiser.")
     epochs: int = whole(1, 1, 100, "Passes over each rollout.")
@@ -37,7 +39,10 @@ class NeuralParams(Config):
 
 #: For each game, the rounds to train for, and where its settings differ from those above.
 GAMES: Mapping[str, tuple[int, Mapping[str, object]]] = {
-    "pursuit": (2_000_000, {}),
+    "pursuit": (
+        2_000_000,
+        {"gamma": 0.997, "learning_rate": 0.02, "half_life": 100, "value_weight": 2.0},
+    ),
     "network_dilemma": (100_000, {"gamma": 0.9}),
     "slice_handover": (2_000_000, {"gamma": 0.5, "agent_index": True}),
     "crowdsensing": (500_000, {"gamma": 0.5}),

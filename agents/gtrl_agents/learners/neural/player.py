@@ -66,7 +66,8 @@ class Ippo(Player[World, NeuralParams]):
 
     @classmethod
     def pooled_worlds(cls, params: NeuralParams, n_agents: int, n_given: int) -> int:
-        usual = n_given if n_given > 1 else max(params.rollout // (HORIZON * n_agents), 1)
+        horizon = 2 * HORIZON if params.recurrent else HORIZON
+        usual = n_given if n_given > 1 else max(params.rollout // (horizon * n_agents), 1)
         return params.n_worlds or usual
 
     @classmethod
