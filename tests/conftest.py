@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +16,9 @@ from gtrl_envs.play import simulation
 
 # Only the test of that wants its large batches compiled a second time, for their exact sizes.
 simulation.MANY_WORLDS = 2**62
+
+# A job that a script starts in the background ignores Ctrl-C, and so would the commands tested here.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "gtrl",

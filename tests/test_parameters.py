@@ -11,6 +11,7 @@ from gtrl_envs.core.config import describe
 OTHER = {
     "pursuit": {
         "top_speed": 3,
+        "escape_length": 100,
         "speed_weights": (2, 0, 1, 0),
         "capture": "touch",
         "weights": (1, 0, 0),

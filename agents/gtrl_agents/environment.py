@@ -72,6 +72,14 @@ class Environment:
         # Its other agents are no part of the game that it describes, and get lineups of their own.
         return self, replace(self.lineup.played_by(players), opponent=opponent)
 
+    @classmethod
+    def bare(cls, env: AnyEnv, purpose: str) -> "Environment":
+        """One of our games, in which the results of both sides can be counted."""
+        self = cls.of(env)
+        if self.wrapped is not None:
+            raise ValueError(f"{purpose} needs one of our games, with no wrapper around it")
+        return self
+
     @property
     def game(self) -> Game:
         return self.view.game if self.view else self.given

@@ -79,6 +79,13 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
             )
         return sub
 
+    def scoring_command(name: str, does: str) -> argparse.ArgumentParser:
+        sub = game_command(name, does)
+        sub.add_argument("--policy", required=True, action="append", metavar="P", help=POLICY_HELP)
+        sub.add_argument("--episodes", type=_count, default=100, metavar="N", help="default: 100")
+        sub.add_argument("--json", action="store_true", help="print only JSON")
+        return sub
+
     def runner_command(name: str, does: str) -> argparse.ArgumentParser:
         sub = command(name, does)
         sub.add_argument("--out", required=True, metavar="DIR", help="runs stored here are reused")
@@ -107,10 +114,17 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub.add_argument("--out", required=True, metavar="FILE")
     sub.add_argument("--tensorboard", metavar="DIR", help="log the curves there")
 
-    sub = game_command("evaluate", "score policies on the same fresh episodes")
-    sub.add_argument("--policy", required=True, action="append", metavar="P", help=POLICY_HELP)
-    sub.add_argument("--episodes", type=_count, default=100, metavar="N", help="default: 100")
-    sub.add_argument("--json", action="store_true", help="print only JSON")
+    scoring_command("evaluate", "score policies on the same fresh episodes")
+
+    sub = scoring_command("crossplay", "play every policy against every opponent")
+    sub.add_argument("--out", metavar="DIR", help="write the table and a heat map there")
+
+    sub = scoring_command("exploit", "score a policy against the best response to it")
+    sub.add_argument("--learned", action="store_true", help="even where a solver applies")
+    sub.add_argument(
+        "--steps", type=_count, metavar="N", help="to learn it; default: ippo's budget"
+    )
+    sub.add_argument("--out", metavar="FILE", help="save the attacker")
 
     sub = runner_command("reproduce", "rerun the papers' experiments and test their claims")
     sub.add_argument("games", nargs="*", metavar="GAME", help="default: all five")

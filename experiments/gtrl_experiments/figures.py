@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from gtrl_agents.statistics import half_width
+from gtrl_envs.core.arrays import Floats
 from gtrl_envs.drawing.palette import SERIES
 from gtrl_experiments.results import Results
 
@@ -125,10 +126,15 @@ def heat_map(axes: Axes, results: Results, metric: str, x: str, y: str, **option
     for row, b in enumerate(ys):
         for a in results.where(**{y: b}).levels(x):
             means[row, xs.index(a)] = results.values(metric, **{x: a, y: b}).mean()
-    image: Any = axes.imshow(means, origin="lower", aspect="auto", cmap="viridis", **options)
     axes.set(xlabel=x, ylabel=y)
-    axes.set_xticks(range(len(xs)), list(map(str, xs)))
-    axes.set_yticks(range(len(ys)), list(map(str, ys)))
+    return grid(axes, means, list(map(str, xs)), list(map(str, ys)), **options)
+
+
+def grid(axes: Axes, means: Floats, xs: Sequence[str], ys: Sequence[str], **options: Any) -> Any:
+    """A labelled table in colour, the first row at the bottom. Returns the image."""
+    image: Any = axes.imshow(means, origin="lower", aspect="auto", cmap="viridis", **options)
+    axes.set_xticks(range(len(xs)), xs)
+    axes.set_yticks(range(len(ys)), ys)
     axes.grid(False)
     if len(xs) <= 7 and len(ys) <= 12:
         for row, column in np.argwhere(np.isfinite(means)).tolist():

@@ -114,7 +114,7 @@ class World(Struct, Generic[C]):
         self.settings = Settings(game.config, n_worlds)
         self.max_cycles = game.max_cycles
         self.n_phases = game.n_phases
-        self.pays_mean = False  # set under a user's rewards, which `team_reward` knows nothing of
+        self.pays_mean = False  # the return is the agents' mean reward, whatever `team_reward` says
         self.episode = self.each(dtype=int)  # resets so far
         self.t = self.each(dtype=int)  # rounds finished in this episode
         self.phase = self.each(dtype=int)  # the phase about to be played

@@ -49,13 +49,15 @@ class Lineup:
     """A game, with a place for every agent."""
 
     game: Game
-    #: The user's agents. Results are those of the first place.
+    #: The user's agents. Results are those of the first place, unless `scored` is set.
     controlled: tuple[Place, ...]
     opponents: tuple[Place, ...] = ()
     #: As the user gave it; None if the opponents are the game's own.
     opponent: object = None
     #: Functions that replace some roles' rewards.
     rewards: Rewards = field(default_factory=dict)
+    #: Some other agents, whose mean reward is then counted as the return.
+    scored: Place | None = None
 
     @classmethod
     def of(

@@ -10,7 +10,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import entry, inlined, kernel
-from gtrl_envs.core.game import World
+from gtrl_envs.core.game import Seat, World
 from gtrl_envs.core.player import Player
 from gtrl_envs.core.streams import Purpose, derive_seeds, successor
 from gtrl_envs.jit.background import Job
@@ -72,13 +72,14 @@ class Match(Struct):
         world: World,
         players: Sequence[Player],
         shares: Sequence[tuple[float, float]],
-        counted: bool = False,
+        counted: Seat | None = None,
     ) -> None:
-        """If `counted`, `tally` adds up the first player's results."""
+        """`tally` adds up the results of the `counted` seat, if there is one."""
         super().__init__(len(world))
         self.world, self.players = world, players
-        self.tally, self.counted = Tally(players[0].seat, len(world) if counted else 1), counted
-        self.measured = counted  # whether anyone reads the world's metrics
+        self.tally = Tally(counted, len(world)) if counted else Tally(players[0].seat, 1)
+        self.counted = counted is not None
+        self.measured = self.counted  # whether anyone reads the world's metrics
         self.code = np.zeros(len(players), np.int64)
         self.addresses = np.zeros(len(players), np.int64)
         self.phases = np.array([player.team.phase for player in players])

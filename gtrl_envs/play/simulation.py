@@ -60,7 +60,7 @@ class Simulation(Transient):
             check_size(f"num_envs={n_worlds:,} of this game", size * n_worlds)
         self.world = world = game.make_world(n_worlds)
         world.opponents, world.truncated = lineup.rivals, True
-        world.pays_mean = bool(lineup.rewards)
+        world.pays_mean = bool(lineup.rewards or lineup.scored)
         self.players = [
             place.player(world.seat(place.role, place.agents), interface, training=training)
             for place in lineup.controlled
@@ -85,7 +85,9 @@ class Simulation(Transient):
         for port in self.ports.values():
             port.by_phase = bool(self.pauses.sum() > 1)
         shares = [place.share for place in lineup.places]
-        self.match = match = Match(world, self.players, shares, counted=not self.ports)
+        scored = lineup.scored or lineup.controlled[0]
+        counted = None if self.ports else world.seat(scored.role, scored.agents)
+        self.match = match = Match(world, self.players, shares, counted)
         self.tally = match.tally
         self.needs_python = bool(self.interpreted or lineup.rewards)
         match.stops = self.pauses | self.needs_python

@@ -180,3 +180,25 @@ def test_it_says_what_it_compiles(tmp_path):
     command = [*GTRL, "evaluate", "mine:commons", "--policy", "prudent", "--episodes", "2"]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     assert said.splitlines() == ["gtrl: compiling commons", "gtrl: compiling prudent for commons"]
+
+
+def test_crossplay(gtrl):
+    line = (
+        f"crossplay {JAMMING} --policy fixed --policy minimax --opponent reactive --opponent comb"
+    )
+    data = json.loads(gtrl(f"{line} --episodes 5 --json --out table"))
+    cell = data["cells"]["fixed"]["comb"]
+    assert cell["return"]["mean"] == pytest.approx(-cell["opponent_return"]["mean"])
+    assert data["equilibrium"]["policies"]["minimax"] > 0.5
+    assert json.loads(Path("table/crossplay.json").read_text()) == data
+    assert Image.open("table/crossplay.png").width > 500
+    assert "weight in sweep@2 has no effect" in gtrl(f"{line} --opponent sweep@2", 1)
+
+
+def test_exploit_saves_an_attacker_that_plays_the_same(gtrl):
+    game = f"{JAMMING} --set sensing_error=0 --policy optimal --with against=reactive --json"
+    data = json.loads(gtrl(f"exploit {game} --out jammer.npz"))
+    assert data["exact"] and data["exploited"]["return"]["high"] < data["usual"]["return"]["low"]
+    again = json.loads(gtrl(f"evaluate {game} --opponent jammer.npz"))
+    assert again["policies"]["optimal"]["return"] == data["exploited"]["return"]
+    assert "not replaced" in gtrl(f"exploit {JAMMING} --policy jammer.npz --out jammer.npz", 1)

@@ -165,22 +165,31 @@ def guarantee(config: AntiJammingConfig, policy: Floats) -> float:
     model.check_policy(config, policy, 1, config.channels, config.jammer_actions)
     if len(policy) == 1:
         check_entries("the jammer's best response", model.count_placements(config) * policy.size)
-        rewards = _payoffs(config)
-    else:  # a weak or misplaced beam may pay, by steering the user's next move
-        # A phase is the first beam's channel: the leading digit of the jammer's action.
-        policy = policy.repeat(count_jammer_actions(config) // len(policy), axis=0)
-        n_levels = len(config.jammer_powers)
-        channels, levels = np.divmod(
-            model.tuples(config.channels * n_levels, config.beams), n_levels
-        )
-        rewards = model.rewards_under(config, channels, config.jammer_powers[levels])
+        return _jam(config, policy, _payoffs(config))[0]
+    return worst_case(config, policy)[0]
+
+
+def worst_case(config: AntiJammingConfig, policy: Floats) -> tuple[float, Floats]:
+    """`guarantee`, and the jammer's action values as `(its last actions, states, actions)`.
+
+    All its actions count: a weak or misplaced beam may pay, by steering the user's next move.
+    """
+    # A phase is the first beam's channel: the leading digit of the jammer's action.
+    policy = policy.repeat(count_jammer_actions(config) // len(policy), axis=0)
+    n_levels = len(config.jammer_powers)
+    channels, levels = np.divmod(model.tuples(config.channels * n_levels, config.beams), n_levels)
+    return _jam(config, policy, model.rewards_under(config, channels, config.jammer_powers[levels]))
+
+
+def _jam(config: AntiJammingConfig, policy: Floats, rewards: Floats) -> tuple[float, Floats]:
     earned = np.einsum("psa,dsa->psd", policy, rewards, optimize=True).reshape(-1, len(rewards))
     moves = model.transitions(config, policy).reshape(len(earned), -1)
 
-    def backup(values: Floats) -> Floats:
-        return np.reshape((earned + moves @ values.T).min(axis=1), values.shape)
+    def worth(values: Floats) -> Floats:
+        return np.reshape(earned + moves @ values.T, (*values.shape, -1))
 
-    return float(_relative_values(backup, policy.shape[:2])[0].min())
+    gain, values = _relative_values(lambda v: worth(v).min(axis=2), policy.shape[:2])
+    return float(gain.min()), -worth(values)
 
 
 def _payoffs(config: AntiJammingConfig) -> Floats:

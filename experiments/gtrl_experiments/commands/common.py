@@ -3,8 +3,12 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
+from gtrl_agents import deep
+from gtrl_agents.storage import is_agent
 from gtrl_envs.core.game import Game
+from gtrl_envs.files import check_writable
 from gtrl_experiments.lookup import Named, opponents, refusal, role_of, saved_control
 from gtrl_experiments.runs import named_game, seed_globals
 
@@ -37,13 +41,17 @@ def opponent_of(arguments: Namespace, policy: Named) -> dict[str, object] | None
     return opponents(named, lambda each: each.ready(arguments.seed, progress=True))
 
 
+def holds_policy(path: str) -> bool:
+    """Whether saving here would replace a policy. Raises if it could not, or must not, be done."""
+    check_writable(path)
+    taken = Path(path).exists() and Path(path).stat().st_size > 0
+    if taken and not (is_agent(path) or deep.is_model(path)):
+        raise FileExistsError(f"{path} exists and is not a saved policy, so it is not replaced")
+    return taken
+
+
 def report(failures: Sequence[str]) -> int:
     """Print the failed runs, and give the exit status."""
     for failure in failures:
         print(f"gtrl: run failed: {' '.join(failure.split())}", file=sys.stderr)
     return int(bool(failures))
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -7,7 +7,7 @@ import gtrl_envs
 from gtrl_envs.registry import game_class
 from gtrl_experiments import catalogue
 from gtrl_experiments.catalogue import Table, summary
-from gtrl_experiments.commands.common import aligned
+from gtrl_experiments.commands.printing import aligned
 from gtrl_experiments.runs import named_game
 
 

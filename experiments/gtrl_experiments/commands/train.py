@@ -9,12 +9,11 @@ import gtrl_agents
 from gtrl_agents import Agent, deep
 from gtrl_agents.environment import Environment
 from gtrl_agents.origin import Origin
-from gtrl_agents.storage import is_agent
 from gtrl_envs.core.game import Game
 from gtrl_envs.core.streams import Purpose, derive_seeds
-from gtrl_envs.files import check_writable, unused_name
+from gtrl_envs.files import unused_name
 from gtrl_experiments.catalogue import literal
-from gtrl_experiments.commands.common import game_of, opponent_of, policies_of
+from gtrl_experiments.commands.common import game_of, holds_policy, opponent_of, policies_of
 from gtrl_experiments.lookup import learn
 
 Trainable = Agent | deep.Learner
@@ -23,10 +22,7 @@ Trainable = Agent | deep.Learner
 def run(arguments: Namespace) -> None:
     game, out = game_of(arguments), Path(arguments.out)
     (named,) = policies_of(arguments, game, [arguments.policy])
-    check_writable(arguments.out)
-    taken = out.exists() and out.stat().st_size > 0
-    if taken and not (is_agent(out) or deep.is_model(out)):
-        raise FileExistsError(f"{out} exists and is not a saved policy, so it is not replaced")
+    taken = holds_policy(arguments.out)
     policy = named.make(arguments.seed)
     if not isinstance(policy, Trainable) or (isinstance(policy, Agent) and not policy.learns):
         raise ValueError(

@@ -1,9 +1,11 @@
-"""How far a user falls short of the exact solutions: its regret and its exploitability."""
+"""How far a user falls short of the exact solutions: its regret, and who exploits it best."""
 
+from functools import partial
 from typing import cast
 
 import numpy as np
 
+from gtrl_agents.agent import Agent, make
 from gtrl_agents.learners import tables, tabular
 from gtrl_agents.learners.anti_jamming.minimax_q import MinimaxQ
 from gtrl_baselines.anti_jamming import model, solvers
@@ -82,10 +84,42 @@ def _regret(trial: Trial[AntiJamming]) -> Reference:
     return Reference({"regret": regret}, [note])
 
 
+def _best_jammer(trial: Trial[AntiJamming]) -> Agent | None:
+    """A frozen `q_learning` jammer whose table is the exact solution, run by run."""
+    config, user = trial.game.config, trial.policy
+    if config.sensing_error or not isinstance(user, Strategy):  # the solution needs true readings
+        return None
+    values = []
+    for run in range(user.runs):
+        if (policy := _known_policy(trial, run)) is None:
+            return None
+        try:
+            values.append(solvers.worst_case(config, policy)[1])
+        except Intractable:
+            return None
+    jammer = make(
+        "q_learning", trial.game, runs=user.runs, control="jammer", online=False, table="dense"
+    )
+    table = jammer.tables["q"][:, 0]  # its digits are β, the user's channels, its own last action
+    free = table[:, table.shape[1] // 2 :]
+    free[:] = np.swapaxes(values, 1, 2).reshape(free.shape)
+    return jammer
+
+
+def _best_user(trial: Trial[AntiJamming]) -> Agent | None:
+    if (jammer := modelled_name(trial.policy)) is None:
+        return None
+    try:
+        return make("optimal", trial.game, against=jammer)
+    except Intractable:
+        return None
+
+
 def reference(trial: Trial[AntiJamming]) -> Reference:
     """A user's `regret` on the same episodes, and its `exploitability`."""
     if trial.role != "user":
-        return Reference(notes=["No regret: the exact best response is the user's."])
+        note = "No regret: the exact best response is the user's."
+        return Reference(notes=[note], attacker=partial(_best_user, trial))
     if trial.game.config.n_links > 1:
         return Reference(notes=["No regret or exploitability: the solvers model one user agent."])
     metrics, notes = {}, []
@@ -96,4 +130,4 @@ def reference(trial: Trial[AntiJamming]) -> Reference:
             part = Reference(notes=[f"No {name}: {error}."])
         metrics.update(part.metrics)
         notes += part.notes
-    return Reference(metrics, notes)
+    return Reference(metrics, notes, partial(_best_jammer, trial))

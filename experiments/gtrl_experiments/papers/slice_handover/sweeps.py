@@ -21,8 +21,8 @@ Keys = dict[str, object]
 
 def sweeps(scale: Scale) -> dict[str, Keys]:
     paper = {"preset": "paper", "max_cycles": scale(100, 4), "n_users": scale(8, 4)}
-    common = {"game": "slice_handover", "seeds": scale.seeds, "episodes": scale(50, 5)}
-    common |= {"points": 100, "set": paper}
+    untrained = {"game": "slice_handover", "seeds": scale.seeds, "episodes": scale(50, 5)}
+    common = untrained | {"points": 100, "set": paper}
     unregretted = common | {"regret": False}
     long = scale(500_000, 25_000)
     rules: dict[str, Keys] = {
@@ -89,8 +89,8 @@ def sweeps(scale: Scale) -> dict[str, Keys]:
     }
     return study | {
         "default": common | {"variants": policies | assignment, "set": {}},
-        "large": common | {"variants": rules | lazy | assignment, "set": {"preset": "large"}},
-        "city": common
+        "large": untrained | {"variants": rules | lazy | assignment, "set": {"preset": "large"}},
+        "city": untrained
         | {
             "variants": {FIXED: rules[FIXED], SAW: rules[SAW], **a3},
             "set": {"preset": "city"},
