@@ -17,7 +17,7 @@ from gtrl_envs.play import simulation
 # Only the test of that wants its large batches compiled a second time, for their exact sizes.
 simulation.MANY_WORLDS = 2**62
 
-# A job that a script starts in the background ignores Ctrl-C, and so would the commands tested here.
+# A script's background job ignores Ctrl-C, and so would the commands that are tested here.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(

@@ -15,7 +15,7 @@ from gtrl_envs.play.lineup import Lineup, Place, agents_of, roles_for
 from gtrl_envs.play.strategy import Strategy
 
 #: On each side. The time to find the equilibrium grows exponentially with it.
-MAX_POLICIES = 32
+MAX_POLICIES = 20
 Entrants = Sequence[object] | Mapping[str, object]
 
 

@@ -19,8 +19,9 @@ def equilibrium(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     payoffs = np.block([[np.zeros((n_rows, n_rows)), a], [b.T, np.zeros((n_columns, n_columns))]])
     sides, unit, zero = block_diag(np.ones(n_rows), np.ones(n_columns)), np.eye(n), np.zeros((n, n))
     # The unknowns are each strategy's weight, whether it is in use, and each side's best payoff.
+    total = np.r_[np.zeros(2 * n), 1, 1]
     result = milp(
-        np.r_[np.zeros(2 * n), -1, -1],
+        -total,
         integrality=np.r_[np.zeros(n), np.ones(n), 0, 0],
         bounds=Bounds(0, 1),
         constraints=[
@@ -28,6 +29,7 @@ def equilibrium(first: Floats, second: Floats) -> tuple[Floats, Floats]:
             LinearConstraint(np.c_[-payoffs, zero, sides.T], lb=0),  # none earns more than the best
             LinearConstraint(np.c_[-payoffs, unit, sides.T], ub=1),  # those in use earn no less
             LinearConstraint(np.c_[unit, -unit, np.zeros((n, 2))], ub=0),  # the rest weigh nothing
+            LinearConstraint(total, ub=(a + b).max()),  # implied, but speeds up zero-sum games
         ],
     )
     if not result.success:

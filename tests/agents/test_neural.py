@@ -177,7 +177,7 @@ def test_one_seed_gives_one_result_across_a_save(name, tmp_path):
 
 def test_a_leader_and_its_followers_learn_together():
     game = gtrl_envs.make_game("crowdsensing", preset="small", max_cycles=7)
-    pair = [make("mappo", game, control=role, **SMALL) for role in game.roles]
+    pair = [make("mappo", game, control=role, n_worlds=16, **SMALL) for role in game.roles]
     curves = train(pair, game, episodes=160)
     assert len(curves.episodes[0]["return"]) >= 160
     assert [agent.tables["updates"][0, 0] for agent in pair] == [4, 26]
@@ -201,7 +201,7 @@ def test_it_samples_unless_told_not_to():
 
 def test_a_saved_one_plays_without_pytorch(tmp_path):
     agent = make("mappo", JAMMING, **SMALL)
-    train(agent, JAMMING, 2000, tensorboard=tmp_path)
+    train(agent, JAMMING, 2048, tensorboard=tmp_path)
     save(agent, tmp_path / "agent.npz")
     code = """
 import sys; sys.modules["torch"] = None
@@ -218,4 +218,4 @@ gtrl_agents.train(agent, game)
     assert "pip install '.[torch]'" in done.stderr
     log = EventAccumulator(str(tmp_path), {"tensors": 0}).Reload()
     assert {"round/reward", "round/jammed", "episode/return"} <= set(log.Tags()["tensors"])
-    assert log.Tensors("round/reward")[-1].step == 2000
+    assert log.Tensors("round/reward")[-1].step == 2048
