@@ -88,6 +88,15 @@ def test_observation_statistics_go_with_the_model(tmp_path):
         assert_allclose(evaluate(each, MARKET, 2, regret=False)["return"], expected, rtol=1e-5)
 
 
+def test_an_off_policy_model_needs_statistics_only_if_it_had_them(tmp_path):
+    env = make_vec_env(MARKET, 2)
+    for name, each in {"plain": env, "scaled": VecNormalize(env)}.items():
+        SAC("MlpPolicy", each, buffer_size=100, seed=0).learn(40).save(tmp_path / name)
+    assert deep.load(tmp_path / "plain.zip", MARKET).normalize is None
+    with pytest.raises(ValueError, match="trained under VecNormalize"):
+        deep.load(tmp_path / "scaled.zip", MARKET)
+
+
 @pytest.mark.parametrize(
     ("build", "game"),
     [

@@ -34,10 +34,8 @@ def test_supersuit_skips_frames(env_id):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("api", ["parallel", "aec"])
 def test_torchrl(env_id, api):
-    few = (
-        {"n_nodes": 9} if "Dilemma" in env_id else {"preset": "small"} if "Crowd" in env_id else {}
-    )
-    raw = pettingzoo.make(api, env_id, max_cycles=2, **few)
+    few = {"gtrl/NetworkDilemma-v0": {"n_nodes": 9}, "gtrl/Crowdsensing-v0": {"preset": "small"}}
+    raw = pettingzoo.make(api, env_id, max_cycles=2, **few.get(env_id, {}))
     env = PettingZooWrapper(raw, use_mask=api == "aec", return_state=True, seed=0)
     check_env_specs(env)
     length = 2 * (raw.game.n_phases if api == "parallel" else raw.max_num_agents)

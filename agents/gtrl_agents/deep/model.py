@@ -28,8 +28,13 @@ Normalizer = Any
 
 def is_normalized(model: Algorithm) -> bool:
     """Whether its last observations in training were not the environment's own."""
-    raw = model._last_original_obs
-    return isinstance(raw, np.ndarray) and not np.array_equal(raw, model._last_obs)
+    raw, seen, space = model._last_original_obs, model._last_obs, model.observation_space
+    if not isinstance(raw, np.ndarray) or not isinstance(space, spaces.Box):
+        return False
+    # An off-policy learner fills `raw` with no `VecNormalize` too, but from the step before.
+    if hasattr(model, "replay_buffer") and np.all((space.low <= seen) & (seen <= space.high)):
+        return False
+    return not np.array_equal(raw, seen)
 
 
 class Model:
