@@ -26,19 +26,26 @@ class Curves:
     @classmethod
     def of(cls, tally: Tally) -> "Curves":
         """Runs that played for longer than others, as under `episodes`, are cut to the shortest."""
-        runs = [
-            np.vstack([closed, open_]) if open_[ROUNDS] else closed
-            for closed, open_ in zip(tally.windows.read(), tally.windows.sums, strict=True)
-        ]
-        sums = np.stack([rows[: min(map(len, runs))] for rows in runs])
-        names = ["reward", *tally.metrics]
-        means = {name: sums[..., REWARD + k] / sums[..., ROUNDS] for k, name in enumerate(names)}
-        steps = sums[..., ROUNDS].min(axis=0).cumsum().astype(np.int64)
-        return cls(steps, means, [tally.episode_metrics(rows) for rows in tally.episodes.read()])
+        return cls(*_windows(tally), [tally.episode_metrics(r) for r in tally.episodes.read()])
 
     @classmethod
     def pooled(cls, tally: Tally, per_round: int) -> "Curves":
         """One run that played all the worlds, and counts `per_round` steps for a round of them."""
-        curves, rows = cls.of(tally), np.concatenate([rows for _, rows in tally.episodes.kept])
-        means = {name: runs.mean(axis=0, keepdims=True) for name, runs in curves.means.items()}
-        return cls(curves.steps * per_round, means, [tally.episode_metrics(rows)])
+        steps, by_world = _windows(tally)
+        means = {name: each.mean(axis=0, keepdims=True) for name, each in by_world.items()}
+        tally.episodes.drain()
+        rows = np.concatenate([rows for _, rows in tally.episodes.kept])
+        return cls(steps * per_round, means, [tally.episode_metrics(rows)])
+
+
+def _windows(tally: Tally) -> tuple[Ints, dict[str, Floats]]:
+    """The rounds by the end of each window, and each world's means in them."""
+    runs = [
+        np.vstack([closed, open_]) if open_[ROUNDS] else closed
+        for closed, open_ in zip(tally.windows.read(), tally.windows.sums, strict=True)
+    ]
+    shortest = min(map(len, runs))
+    sums = np.stack([rows[:shortest] for rows in runs])
+    names = ["reward", *tally.metrics]
+    means = {name: sums[..., REWARD + k] / sums[..., ROUNDS] for k, name in enumerate(names)}
+    return sums[..., ROUNDS].min(axis=0).cumsum().astype(np.int64), means
