@@ -24,12 +24,13 @@ def equilibrium(first: Floats, second: Floats) -> tuple[Floats, Floats]:
         -total,
         integrality=np.r_[np.zeros(n), np.ones(n), 0, 0],
         bounds=Bounds(0, 1),
+        options={"presolve": False},  # which can round a zero-sum game's one solution away
         constraints=[
             LinearConstraint(np.c_[sides, np.zeros((2, n + 2))], 1, 1),
             LinearConstraint(np.c_[-payoffs, zero, sides.T], lb=0),  # none earns more than the best
             LinearConstraint(np.c_[-payoffs, unit, sides.T], ub=1),  # those in use earn no less
             LinearConstraint(np.c_[unit, -unit, np.zeros((n, 2))], ub=0),  # the rest weigh nothing
-            LinearConstraint(total, ub=(a + b).max()),  # implied, but speeds up zero-sum games
+            LinearConstraint(total, ub=(a + b).max() + 1e-5),  # implied; spares a search
         ],
     )
     if not result.success:
