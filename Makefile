@@ -3,7 +3,7 @@ SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 INSTALL := -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint test-ecosystem bench docs claims ppo
+.PHONY: demo test lint test-ecosystem bench docs claims ppo champions reference
 
 demo: .venv/made  ## Watch a pursuit; with no display, record one
 	$(BIN)/gtrl watch pursuit --seed 9
@@ -40,6 +40,17 @@ claims: .venv/made  ## Rerun the papers, and rewrite docs/claims.md and the game
 
 ppo: .venv/has-sb3  ## Train ippo, mappo and PPO on every game, and rewrite its tables
 	$(BIN)/python -m benchmarks.ppo
+
+CHAMPIONS := agents/gtrl_agents/learners/pursuit/champions
+champions: .venv/has-torch  ## Train pursuit's champions again, in a league
+	$(BIN)/gtrl league pursuit --out results/league --rounds 7 --steps 4e6 --episodes 500 \
+		--policy som --opponent gap@9 --opponent flee --opponent resist --opponent still --anchor 0.7 \
+		--set continuous_actions=true --set n_nearest=2 --set max_cycles=200 --set shaping=0.004 \
+		--set 'vary={evader_speed=[1.3,2.1]}' \
+		--with width=128 --with rollout=12288 --with n_worlds=256 --with gamma=0.985 \
+		--with gae_lambda=0.93 --with learning_rate=0.008 --with half_life=400 --with value_weight=4
+	cp results/league/members/pursuer-7.npz $(CHAMPIONS)/pursuer.npz
+	cp results/league/members/evader-7.npz $(CHAMPIONS)/evader.npz
 
 .venv/made: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -4,13 +4,14 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from gtrl_envs.benchmark import Task, task, tasks
 from gtrl_envs.play.mixture import Mixture
-from gtrl_envs.registry import GameLike, games, make_game, register
+from gtrl_envs.registry import GameLike, games, make_game, register, register_views
 
 if TYPE_CHECKING:
     from gtrl_envs.views.batch import BatchEnv
 
-__all__ = ["Mixture", "games", "make_batch", "make_game", "register"]
+__all__ = ["Mixture", "Task", "games", "make_batch", "make_game", "register", "task", "tasks"]
 
 register(
     "pursuit",
@@ -49,6 +50,8 @@ register(
     policies=["gtrl_baselines.anti_jamming:POLICIES", "gtrl_agents.learners.anti_jamming:POLICIES"],
     reference="gtrl_agents.learners.anti_jamming:reference",
 )
+for _task in tasks().values():
+    register_views(_task.id, {"game": _task.game, **_task.options})
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -47,6 +47,10 @@ def register(
     """
     tables = policies if isinstance(policies, list) else [policies or {}]
     _registered[name] = Registration(env_id, game, tables, reference)
+    register_views(env_id, {"game": game})
+
+
+def register_views(env_id: str, keywords: dict[str, object]) -> None:
     # The views enforce the order of calls and check actions themselves, at far less cost.
     gymnasium.register(
         env_id,
@@ -54,10 +58,10 @@ def register(
         vector_entry_point="gtrl_envs.views.vector:VectorEnv",
         order_enforce=False,
         disable_env_checker=True,
-        kwargs={"game": game},
+        kwargs=keywords,
     )
     for api, view in (("parallel", "parallel:ParallelEnv"), ("aec", "aec:AECEnv")):
-        pettingzoo.register(api, env_id, f"gtrl_envs.views.{view}", kwargs={"game": game})
+        pettingzoo.register(api, env_id, f"gtrl_envs.views.{view}", kwargs=keywords)
 
 
 def entry_points(env_id: str) -> tuple[Callable[..., object], ...]:

@@ -1,7 +1,7 @@
 """Every policy against every opponent."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -69,9 +69,8 @@ def crossplay(
     cells: dict[str, dict[str, Evaluation]] = {row: {} for row in rows}
     with progress_bar(progress, "cross-play", len(lineups), "pairs") as bar:
         for (row, column), lineup in lineups.items():
-            cells[row][column], _ = assess(
-                environment, lineup, episodes, seed, rival=rivals[row, column], threads=threads
-            )
+            both = replace(lineup, rival=rivals[row, column])
+            cells[row][column], _ = assess(environment, both, episodes, seed, threads=threads)
             bar.update()
     first, second = equilibrium(_means(cells, "return"), _means(cells, "opponent_return"))
     weights = {

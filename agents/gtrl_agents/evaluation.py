@@ -23,7 +23,7 @@ from gtrl_envs.core.config import count
 from gtrl_envs.core.game import Game, Options
 from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.core.streams import Purpose, derive_seeds
-from gtrl_envs.play.lineup import Lineup, Place
+from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.python_policy import PerAgent
 from gtrl_envs.play.simulation import FOREVER
 from gtrl_envs.play.strategy import Strategy
@@ -95,13 +95,12 @@ def assess(
     episodes: int,
     seed: int,
     *,
-    rival: Place | None = None,
     max_steps: int | None = None,
     regret: bool = False,
     threads: int = 1,
     progress: bool = False,
 ) -> tuple[Evaluation, Reference]:
-    """`evaluate`, once all are seated. The episodes are played again for the `rival`'s return."""
+    """`evaluate`, once all are seated."""
     seeds = derive_seeds(seed, count("episodes", episodes, MAX_EPISODES), Purpose.EVALUATION)
     endless = isinstance(lineup.game, Foreign) and not lineup.game.has_time_limit
     usual = MAX_FOREIGN_STEPS if endless else FOREVER
@@ -113,8 +112,6 @@ def assess(
         notes.append(f"{n_cut:,} episodes were cut short at max_steps={cap:,}, so have no regret.")
     elif regret:
         reference = _compare(environment, lineup, seeds, results, lambda other: play(other)[0])
-    if rival:
-        results["opponent_return"] = play(replace(lineup, scored=rival))[0]["return"]
     results |= reference.metrics
     runs = min(_runs_of(lineup.controlled[0].policy), len(seeds))
     summary = {name: _summarise(lineup.game, name, each, runs) for name, each in results.items()}

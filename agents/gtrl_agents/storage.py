@@ -152,7 +152,7 @@ def _history(
         digest = header.get("episode_digest")
         if digest not in (None, _digest(checkpoint, tables)):
             raise ValueError("its episode is not the one that was saved with these arrays")
-        if any(np.isnan(rows).any() for rows in episode.values()):
+        if digest is None and any(np.isnan(rows).any() for rows in episode.values()):
             raise ValueError("its episode holds NaN")
     return checkpoint, origin or None
 

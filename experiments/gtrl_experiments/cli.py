@@ -43,6 +43,18 @@ def _count(text: str) -> int:
     raise argparse.ArgumentTypeError(f"expected a whole number, got {text!r}")
 
 
+def _add_assignments(sub: argparse.ArgumentParser, flag: str, dest: str, whose: str) -> None:
+    sub.add_argument(
+        flag,
+        dest=dest,
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help=f"a parameter of the {whose}; repeatable",
+    )
+
+
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     parser = _Parser(prog="gtrl", description="Game-theoretic reinforcement-learning environments.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -64,19 +76,8 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
             metavar="[WHO=]P[@WEIGHT]",
             help="who plays the other agents; several for the same agents form a mixture",
         )
-        for flag, dest, whose in (
-            ("--set", "parameters", "game"),
-            ("--with", "settings", "policy"),
-        ):
-            sub.add_argument(
-                flag,
-                dest=dest,
-                type=_assignment,
-                action="append",
-                default=[],
-                metavar="NAME=VALUE",
-                help=f"a parameter of the {whose}; repeatable",
-            )
+        _add_assignments(sub, "--set", "parameters", "game")
+        _add_assignments(sub, "--with", "settings", "policy")
         return sub
 
     def scoring_command(name: str, does: str) -> argparse.ArgumentParser:
@@ -86,16 +87,15 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         sub.add_argument("--json", action="store_true", help="print only JSON")
         return sub
 
-    def runner_command(name: str, does: str) -> argparse.ArgumentParser:
-        sub = command(name, does)
+    def with_runner(sub: argparse.ArgumentParser) -> argparse.ArgumentParser:
         sub.add_argument("--out", required=True, metavar="DIR", help="runs stored here are reused")
         where = sub.add_mutually_exclusive_group()
         where.add_argument("--workers", type=_count, metavar="N", help="default: one a core")
         where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler")
         return sub
 
-    sub = command("list", "list the games, or one game's parameters, policies and presets")
-    sub.add_argument("game", nargs="?")
+    sub = command("list", "list the games, one game's parameters and policies, or the tasks")
+    sub.add_argument("game", nargs="?", metavar="GAME|tasks")
 
     sub = game_command("watch", "watch a policy play")
     sub.add_argument("--policy", metavar="P", help=POLICY_HELP)
@@ -126,11 +126,40 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     )
     sub.add_argument("--out", metavar="FILE", help="save the attacker")
 
-    sub = runner_command("reproduce", "rerun the papers' experiments and test their claims")
+    sub = with_runner(game_command("league", "train best responses to each other, round by round"))
+    sub.add_argument(
+        "--policy", action="append", default=[], metavar="P[@WEIGHT]", help="one to start from"
+    )
+    sub.add_argument("--rounds", type=_count, default=12, metavar="N", help="default: 12")
+    sub.add_argument("--steps", type=_count, metavar="N", help="of a response; default: ippo's")
+    sub.add_argument("--episodes", type=_count, default=100, metavar="N", help="default: 100")
+    sub.add_argument(
+        "--anchor",
+        type=float,
+        default=0.0,
+        metavar="SHARE",
+        help="of training, against the policies that the league starts from; default: 0",
+    )
+
+    sub = with_runner(command("benchmark", "train and score learners on the benchmark's tasks"))
+    sub.add_argument("tasks", nargs="*", metavar="TASK", help="default: all of `gtrl list tasks`")
+    sub.add_argument(
+        "--policy",
+        required=True,
+        action="append",
+        metavar="P",
+        help="a name, paper, rule, or module:function from a task and a seed to a policy",
+    )
+    _add_assignments(sub, "--with", "settings", "policy")
+    sub.add_argument("--seeds", type=_count, metavar="N", help="default: 5, or 2 if quick")
+    sub.add_argument("--quick", action="store_true", help="a tenth of each budget")
+    sub.add_argument("--json", action="store_true", help="print only JSON")
+
+    sub = with_runner(command("reproduce", "rerun the papers' experiments and test their claims"))
     sub.add_argument("games", nargs="*", metavar="GAME", help="default: all five")
     sub.add_argument("--quick", action="store_true", help="a few seeds and short runs")
 
-    sub = runner_command("sweep", "run a grid of experiments from a TOML file")
+    sub = with_runner(command("sweep", "run a grid of experiments from a TOML file"))
     sub.add_argument("file", metavar="FILE.toml")
     return parser, list(commands.choices)
 

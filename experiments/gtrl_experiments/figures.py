@@ -54,15 +54,15 @@ def panels(columns: int = 1, rows: int = 1, **options: Any) -> tuple[Figure, lis
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).ravel())
 
 
-def legend(figure: Figure, columns: int = 4) -> None:
-    """One legend beneath all panels, where it can hide no data."""
+def legend(figure: Figure, columns: int = 4, place: Any = "outside lower center") -> None:
+    """One legend outside all panels, where it can hide no data."""
     entries = {
         label: handle
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        figure.legend(entries.values(), entries, loc=place, ncols=columns)
 
 
 def band(

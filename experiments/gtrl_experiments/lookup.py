@@ -21,7 +21,7 @@ from gtrl_envs.play.lineup import agents_of, roles_for
 from gtrl_envs.play.strategy import kind_of
 from gtrl_experiments.digests import code_digest, file_digest
 
-_OPPONENT = re.compile(r"(?:(\w+)=)?(.+?)(?:@(\d*\.?\d+))?")
+_ENTRANT = re.compile(r"(?:(\w+)=)?(.+?)(?:@(\d*\.?\d+))?")
 
 
 def import_object(reference: str) -> Any:
@@ -41,6 +41,13 @@ def reference_digest(reference: str) -> str:
     """Of the module that "module:name" names, wherever the object's own class comes from."""
     import_object(reference)
     return code_digest(reference.rpartition(":")[0])
+
+
+def read_entrant(text: str) -> tuple[str | None, str, float]:
+    """The three parts of "[WHO=]POLICY[@WEIGHT]", unless a file has that very name."""
+    if Path(text).is_file() or not (parts := _ENTRANT.fullmatch(text)):
+        return None, text, 1.0
+    return parts[1], parts[2], float(parts[3] or 1)
 
 
 def role_of(game: Game, control: str | None) -> str:
@@ -63,9 +70,7 @@ class Named:
     @classmethod
     def opponent(cls, text: str, rival: "Named", settings: Mapping[str, object]) -> "Named":
         """Read "[WHO=]POLICY[@WEIGHT]". Without WHO, it plays what the lineup would give it."""
-        game, who, weight = rival.game, None, None
-        if not Path(text).is_file() and (parts := _OPPONENT.fullmatch(text)):
-            who, text, weight = parts.groups()
+        game, (who, text, weight) = rival.game, read_entrant(text)
         if who is None:
             trained = saved_control(text, game)
             built_in = any(kind_of(text, game, role) for role in game.roles)
@@ -75,7 +80,7 @@ class Named:
             who, *_ = roles_for(
                 game, agents_of(game, rival.control), text if built_in else stand_in
             )
-        return cls(text, game, who, settings, float(weight or 1))
+        return cls(text, game, who, settings, weight)
 
     @property
     def role(self) -> str:
@@ -93,6 +98,13 @@ class Named:
             if self.text in gtrl_agents.policies(self.game, role):
                 raise ValueError(f"{self.text} plays the {role}; set control to {role}")
         raise unknown(f"policy for the {self.role}", self.text, known)
+
+    @property
+    def needs_training(self) -> bool:
+        """Whether it names a learner, unless one that learns as it plays."""
+        if self.kind is None or not self.kind.budget:
+            return False
+        return not getattr(self.kind.parameters(**self.settings), "online", False)
 
     @property
     def accepted(self) -> Collection[str] | None:
@@ -150,7 +162,7 @@ class Named:
     def ready(self, seed: int, opponent: object = None, *, progress: bool = False) -> Any:
         """The policy, trained for its own budget if it is a learner given by name."""
         policy = self.make(seed)
-        if self.kind is not None and self.kind.budget and not getattr(policy, "online", False):
+        if self.needs_training:
             learn(policy, self.game, opponent=opponent, progress=progress)
         return policy
 

@@ -15,7 +15,7 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     wait,
 )
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from itertools import filterfalse, zip_longest
 
@@ -23,7 +23,7 @@ from gtrl_agents.progress import progress_bar
 from gtrl_envs.core.config import count
 from gtrl_envs.errors import missing_extra
 from gtrl_experiments.notices import announce_compiling
-from gtrl_experiments.runs import Record, Run, execute
+from gtrl_experiments.runs import Job, Record
 from gtrl_experiments.store import Store
 
 #: Opens an executor, and says how many runs to keep in flight on it.
@@ -34,6 +34,7 @@ def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     announce_compiling()
+    os.dup2(2, 1)  # what a user's code prints must not mix with the command's own output
 
     def follow_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
@@ -96,8 +97,28 @@ def workers(n: int | None = None, scheduler: str | None = None) -> Workers:
     return partial(_processes, count("workers", allowed_cpus() if n is None else n, 1024))
 
 
+@contextmanager
+def kept_open(on: Workers) -> Iterator[Workers]:
+    """The same workers for many calls of `run_missing`. They start anew only after a failure."""
+    opened: list[tuple[Executor, int]] = []
+
+    @contextmanager
+    def again() -> Iterator[tuple[Executor, int]]:
+        if not opened:
+            opened.append(stack.enter_context(on()))
+        try:
+            yield opened[0]
+        except BaseException:
+            opened.clear()
+            with stack.pop_all():
+                raise
+
+    with ExitStack() as stack:
+        yield again
+
+
 def run_missing(
-    runs: Mapping[str, Run], store: Store, on: Workers, *, progress: bool = False
+    runs: Mapping[str, Job], store: Store, on: Workers, *, progress: bool = False
 ) -> dict[str, str]:
     """Store each run's record under its key as it finishes. Returns why the others failed.
 
@@ -119,7 +140,7 @@ def run_missing(
                 with on() as (executor, capacity):
                     while pending or flying:
                         while pending and len(flying) < (1 if suspects else capacity):
-                            future = executor.submit(execute, runs[pending[0]])
+                            future = executor.submit(runs[pending[0]].execute)
                             flying[future] = pending.popleft()
                         # The timeout lets Ctrl-C through on every platform.
                         for future in wait(flying, 0.5, FIRST_COMPLETED).done:

@@ -6,15 +6,20 @@ import math
 import random
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Protocol
 
 import gymnasium
 import numpy as np
 
 import gtrl_agents
-from gtrl_agents import Curves
+import gtrl_envs
+from gtrl_agents import Agent, Curves, Evaluation
 from gtrl_agents.stepwise.foreign import Foreign
 from gtrl_envs import registry
 from gtrl_envs.core.config import MAX_CYCLES
@@ -34,6 +39,7 @@ from gtrl_experiments.lookup import (
 
 FORMAT, FORMAT_VERSION = "gtrl-run", 1
 Record = dict[str, Any]
+_TASKS = set(gtrl_envs.tasks())
 
 
 @lru_cache(maxsize=64)
@@ -49,6 +55,8 @@ def is_foreign(name: str) -> bool:
     module, _, env_id = name.rpartition(":")
     if module:
         import_object(f"{module}:__name__")
+    if env_id.removeprefix("gtrl/") in _TASKS:
+        raise ValueError(f"{env_id} is a task, which `gtrl benchmark` runs; here, name a game")
     return env_id in gymnasium.registry and env_id not in registry.games().values()
 
 
@@ -67,6 +75,18 @@ def _plain(value: Any) -> Any:
     if not isinstance(value, np.ndarray | np.generic):
         raise TypeError(f"a parameter here must be a number, text or a list, got {value!r}")
     return value.tolist()
+
+
+class Job(Protocol):
+    """What the runner carries out, and the store keeps."""
+
+    @property
+    def game(self) -> str: ...
+
+    def identity(self) -> Record:
+        """All that decides the result."""
+
+    def execute(self) -> Record: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +108,10 @@ class Run:
     episodes: int = 0
     regret: bool = True
     measure: str | None = None
+    #: Whether the evaluation is a cell of a cross-play, with the opponent's return.
+    crossplay: bool = False
+    #: Whether the trained agent is stored beside the record.
+    keep: bool = False
 
     def named(self) -> tuple[Named, list[Named]]:
         game = named_game(self.game, self.parameters)
@@ -106,7 +130,8 @@ class Run:
         policy, rivals = self.named()
         described = [r.describe() | {"control": r.control, "weight": r.weight} for r in rivals]
         game, reference = policy.game, registry.reference(policy.game)
-        counts = ("seed", "opponent_seed", "steps", "burn_in", "points", "episodes", "regret")
+        counts = ["seed", "opponent_seed", "steps", "burn_in", "points", "episodes", "regret"]
+        counts += ["crossplay", "keep"]
         return {
             "game": game.name,
             "game_version": game.version,
@@ -116,8 +141,16 @@ class Run:
             "opponent": described if len(described) > 1 else next(iter(described), None),
             **{name: getattr(self, name) for name in counts},
             "measure": self.measure and [self.measure, reference_digest(self.measure)],
-            "code": [code_digest(each.__module__) for each in (game, execute, reference or game)],
+            "code": [code_digest(each.__module__) for each in (game, Run, reference or game)],
         }
+
+    def execute(self) -> Record:
+        """Train, evaluate and measure, and return the record to store."""
+        named, rivals = self.named()
+        kinds = [each.kind for each in (named, *rivals)]
+        built_in = all(isinstance(kind, type) and issubclass(kind, Player) for kind in kinds)
+        with nullcontext() if built_in else seeded_globals(self.seed):
+            return _execute(self, named, rivals)
 
 
 def key_of(identity: Record) -> str:
@@ -147,14 +180,12 @@ def _opponent(run: Run, named: Named) -> Any:
 _globals_in_use = threading.Lock()
 
 
-def execute(run: Run) -> Record:
-    """Train, evaluate and measure, and return the record to store."""
-    named, rivals = run.named()
-    if all(isinstance(p.kind, type) and issubclass(p.kind, Player) for p in (named, *rivals)):
-        return _execute(run, named, rivals)
-    with _globals_in_use:  # a cluster's worker may have several threads
-        seed_globals(run.seed)
-        return _execute(run, named, rivals)
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """One at a time, as a cluster's worker may have several threads."""
+    with _globals_in_use:
+        seed_globals(seed)
+        yield
 
 
 def seed_globals(seed: int) -> None:
@@ -183,9 +214,7 @@ def _execute(run: Run, named: Named, rivals: list[Named]) -> Record:
         if curves is not None:
             metrics, series["curves"] = _condense(curves, run)
     if run.episodes:
-        result = gtrl_agents.evaluate(
-            policy, game, run.episodes, run.seed, regret=run.regret, **seating
-        )
+        result = _evaluate(run, game, policy, opponent)
         series["episodes"] = {name: values.tolist() for name, values in result.episodes.items()}
         metrics |= {name: float(values.mean()) for name, values in result.episodes.items()}
         series["notes"] = result.notes
@@ -195,8 +224,31 @@ def _execute(run: Run, named: Named, rivals: list[Named]) -> Record:
                 series["curves"][name] = np.asarray(value, float).tolist()
             else:
                 metrics[name] = float(value)
-    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "run": run.identity()}
+    if run.keep:
+        series["agent"] = _as_file(policy)
+    return record_of(run, metrics, series)
+
+
+def record_of(job: Job, metrics: dict[str, float], series: Record) -> Record:
+    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "run": job.identity()}
     return header | {"metrics": metrics} | series
+
+
+def _evaluate(run: Run, game: Game, policy: object, opponent: object) -> Evaluation:
+    if run.crossplay:
+        sides = {"policy": policy}, {"opponent": opponent}
+        table = gtrl_agents.crossplay(*sides, game, run.episodes, run.seed, control=run.control)
+        return table.cells["policy"]["opponent"]
+    seating: dict[str, Any] = {"opponent": opponent, "control": run.control}
+    return gtrl_agents.evaluate(policy, game, run.episodes, run.seed, regret=run.regret, **seating)
+
+
+def _as_file(agent: Agent) -> bytes:
+    """Without the episode that it stopped in, which is most of a file."""
+    agent.checkpoint = None
+    with TemporaryDirectory() as folder:
+        gtrl_agents.save(agent, path := Path(folder, "agent.npz"))
+        return path.read_bytes()
 
 
 def _unbroken(run: Run, game: Game) -> Game:

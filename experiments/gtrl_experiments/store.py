@@ -34,6 +34,10 @@ class Store:
     def _path(self, key: str) -> Path:
         return self.folder / "runs" / f"{key}.json"
 
+    def agent_path(self, key: str) -> Path:
+        """Where the agent of a run that keeps it is. Workers may stand in another folder."""
+        return self._path(key).with_suffix(".npz").resolve()
+
     def __contains__(self, key: str) -> bool:
         return self._path(key).exists()
 
@@ -43,6 +47,9 @@ class Store:
     def add(self, key: str, record: Record) -> None:
         if key_of(record["run"]) != key:
             raise ValueError("the worker has other code or files than this process")
+        if "agent" in record:  # first, as the record says that the run is stored
+            with atomic(self.agent_path(key)) as file:
+                file.write(record.pop("agent"))
         with atomic(self._path(key)) as file:
             file.write(json.dumps(record).encode())
 

@@ -58,6 +58,8 @@ class Lineup:
     rewards: Rewards = field(default_factory=dict)
     #: Some other agents, whose mean reward is then counted as the return.
     scored: Place | None = None
+    #: The agents whose mean reward is counted as `opponent_return`.
+    rival: Place | None = None
 
     @classmethod
     def of(

@@ -10,7 +10,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import entry, inlined, kernel
-from gtrl_envs.core.game import Seat, World
+from gtrl_envs.core.game import World
 from gtrl_envs.core.player import Player
 from gtrl_envs.core.streams import Purpose, derive_seeds, successor
 from gtrl_envs.jit.background import Job
@@ -72,13 +72,12 @@ class Match(Struct):
         world: World,
         players: Sequence[Player],
         shares: Sequence[tuple[float, float]],
-        counted: Seat | None = None,
+        tally: Tally | None = None,
     ) -> None:
-        """`tally` adds up the results of the `counted` seat, if there is one."""
         super().__init__(len(world))
         self.world, self.players = world, players
-        self.tally = Tally(counted, len(world)) if counted else Tally(players[0].seat, 1)
-        self.counted = counted is not None
+        self.tally = tally or Tally(1, players[0].seat)
+        self.counted = tally is not None
         self.measured = self.counted  # whether anyone reads the world's metrics
         self.code = np.zeros(len(players), np.int64)
         self.addresses = np.zeros(len(players), np.int64)

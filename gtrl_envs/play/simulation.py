@@ -19,6 +19,7 @@ from gtrl_envs.errors import unknown
 from gtrl_envs.jit import background
 from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.jit.struct import Transient, across, check_size
+from gtrl_envs.play import frames
 from gtrl_envs.play.lineup import PLAIN, Lineup
 from gtrl_envs.play.loop import CHECK, MOVE, NOT_READY, RESET, RUN, STEP, TELL, Match, drive
 from gtrl_envs.play.port import Interface, Port
@@ -85,9 +86,10 @@ class Simulation(Transient):
         for port in self.ports.values():
             port.by_phase = bool(self.pauses.sum() > 1)
         shares = [place.share for place in lineup.places]
-        scored = lineup.scored or lineup.controlled[0]
-        counted = None if self.ports else world.seat(scored.role, scored.agents)
-        self.match = match = Match(world, self.players, shares, counted)
+        places = filter(None, (lineup.scored or lineup.controlled[0], lineup.rival))
+        counted = (world.seat(place.role, place.agents) for place in places)
+        tally = None if self.ports else Tally(n_worlds, *counted)
+        self.match = match = Match(world, self.players, shares, tally)
         self.tally = match.tally
         self.needs_python = bool(self.interpreted or lineup.rewards)
         match.stops = self.pauses | self.needs_python
@@ -105,7 +107,7 @@ class Simulation(Transient):
 
     def count(self) -> Tally:
         """Start counting the results of a view's first port."""
-        self.tally = self.match.tally = Tally(self.players[0].seat, self.n_worlds)
+        self.tally = self.match.tally = Tally(self.n_worlds, self.players[0].seat)
         self.match.counted = self.match.measured = True
         return self.tally
 
@@ -127,6 +129,7 @@ class Simulation(Transient):
         mask: Bools | None = None,
     ) -> None:
         """Start new episodes, in all worlds or in those of `mask`."""
+        frames.note(self.rounds)
         if options is not None:
             self._check_options(options)
         if mask is not None and not self.started and not mask.all():
@@ -178,6 +181,7 @@ class Simulation(Transient):
 
     def run(self, rounds: int = FOREVER, episodes: int = FOREVER) -> None:
         """With nobody exposed, play each seeded world until its totals reach either figure."""
+        frames.note(self.rounds)
         self.started = True
         if not self.needs_python:
             self.match.quota[:] = rounds, episodes
@@ -273,6 +277,7 @@ class Simulation(Transient):
 
     @cached_property
     def _compiled(self) -> Callable[[Match, int, int, int], int]:
+        frames.note(self.rounds)  # a copy may step without a reset
         jobs, game = self._jobs(exact=False), self.lineup.game.name
         names = [
             p.policy.name if isinstance(p.policy, Strategy) else "" for p in self.lineup.places

@@ -4,7 +4,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import inlined
-from gtrl_envs.core.game import Seat, World
+from gtrl_envs.core.game import Seat, World, mean_of
 from gtrl_envs.jit.struct import PerWorld, Struct, across
 
 ROUNDS, REWARD, METRICS = range(3)
@@ -53,15 +53,21 @@ class Ledger(Struct):
 
 
 class Tally(Struct):
-    """Watches a seat. It holds only the team's rewards, so its type is the same for every role."""
+    """Watches a seat. It holds only the team's rewards, so its type is the same for every role.
+
+    A `rival`'s mean reward goes in a last column of the episodes.
+    """
 
     rewards: Floats
+    rival_rewards: Floats
 
-    def __init__(self, seat: Seat, n_worlds: int) -> None:
-        super().__init__(seat.n_worlds, rewards=PerWorld(seat.team.reward))
+    def __init__(self, n_worlds: int, seat: Seat, rival: Seat | None = None) -> None:
+        own, theirs = (PerWorld(each.team.reward) for each in (seat, rival or seat))
+        super().__init__(seat.n_worlds, rewards=own, rival_rewards=theirs)
         self.metrics, self.agents = seat.world.game.metrics, seat.agents
+        self.rivals = rival.agents if rival else seat.agents[:0]
         self.window = 2**62
-        size = n_worlds, METRICS + len(self.metrics), max(4096 // n_worlds, 16)
+        size = n_worlds, METRICS + len(self.metrics) + bool(rival), max(4096 // n_worlds, 16)
         self.episodes, self.windows = Ledger(*size), Ledger(*size)
 
     def prepare(self) -> None:
@@ -78,6 +84,8 @@ class Tally(Struct):
 
     @inlined
     def record(self, world: World, reward: float, over: bool) -> None:
+        if len(self.rivals):
+            self.episodes.sums[-1] += mean_of(self.rival_rewards, self.rivals)
         self.episodes.add(reward, world.metrics, over)
         self.windows.add(reward, world.metrics, self.windows.sums[ROUNDS] + 1 >= self.window)
 
@@ -86,4 +94,4 @@ class Tally(Struct):
         named = {"return": rows[:, REWARD], "steps": rows[:, ROUNDS]}
         for m, (name, how) in enumerate(self.metrics.items()):
             named[name] = rows[:, METRICS + m] / (rows[:, ROUNDS] if how == "mean" else 1)
-        return named
+        return named | ({"opponent_return": rows[:, -1]} if len(self.rivals) else {})

@@ -45,9 +45,9 @@ def turn_to(arena: Arena, i: int, watched: int) -> None:
 
 
 @inlined
-def sense_self(arena: Arena, i: int, seen: Array) -> tuple[float, float]:
-    """An agent's position, velocity and rays. Returns the cosine and sine of its frame."""
-    (x, y), velocity, frame = arena.place(i), arena.velocity, nonnegative(arena.frame[i])
+def sense_self(arena: Arena, i: int, frame: int, seen: Array) -> tuple[float, float]:
+    """An agent's position, velocity and rays. Returns the cosine and sine of the frame."""
+    (x, y), velocity = arena.place(i), arena.velocity
     cos, sin, pace = COMPASS[UX, frame], COMPASS[UY, frame], 1 / arena.longest_step
     middle, scale = arena.size / 2, arena.position_scale
     _write_turned(seen, POSITION, (x - middle) * scale, (y - middle) * scale, cos, sin)
@@ -94,5 +94,5 @@ def sense(arena: Arena, i: int, seen: Array) -> None:
     e = max(i, watched) - arena.n_pursuers
     seen[BLOCKED] = arena.blocked[e] / HEADINGS if e >= 0 else 0.0
     seen[ENCLOSURE] = arena.kc[e] if e >= 0 else 0.0
-    cos, sin = sense_self(arena, i, seen)
+    cos, sin = sense_self(arena, i, nonnegative(arena.frame[i]), seen)
     sense_all(arena, i, watched, cos, sin, seen)

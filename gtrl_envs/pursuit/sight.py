@@ -186,7 +186,8 @@ class PartialChase(Chase):
             if watched != i:  # with nobody to turn to, the frame stays as it was
                 turn_to(self, i, watched)
         for member in range(n_members):
-            sense_self(self, nonnegative(first + member), team.observation[member])
+            i = nonnegative(first + member)
+            sense_self(self, i, nonnegative(self.frame[i]), team.observation[member])
         for i in range(first, first + n_members):
             if self.alive[i]:
                 self.choose_others(nonnegative(i))

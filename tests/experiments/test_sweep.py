@@ -15,7 +15,7 @@ from gtrl_experiments import overview
 from gtrl_experiments.cli import main
 from gtrl_experiments.results import Results
 from gtrl_experiments.runner import workers
-from gtrl_experiments.runs import Run, execute
+from gtrl_experiments.runs import Run
 from gtrl_experiments.store import read_record
 from gtrl_experiments.sweep import Sweep
 
@@ -245,7 +245,7 @@ def test_ppo_has_curves_and_is_the_same_on_a_workers_two_threads():
         for seed in range(3)
     ]
     with ThreadPoolExecutor(2) as threads:
-        assert (records := list(threads.map(execute, runs))) == list(map(execute, runs))
+        assert (records := list(threads.map(Run.execute, runs))) == list(map(Run.execute, runs))
     assert records[0]["curves"]["step"][-1] == 512
 
 
@@ -288,7 +288,7 @@ def test_a_lost_scheduler_is_named(capsys):
 def test_a_population_evolves_in_one_unbroken_run():
     keys = {"game": "network_dilemma", "policy": "imitate_fermi", "steps": 2500, "burn_in": 2000}
     unbroken, restarted = (
-        execute(Run(**keys, parameters={"b": 1.5} | given))["metrics"]["train_cooperation"]
+        Run(**keys, parameters={"b": 1.5} | given).execute()["metrics"]["train_cooperation"]
         for given in ({}, {"max_cycles": 1100})
     )
     assert unbroken == 0 < restarted

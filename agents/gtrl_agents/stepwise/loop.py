@@ -76,7 +76,7 @@ class StepwiseLoop:
                     names: list[Name] = [f"{place.role}_{i}" for i in place.agents]
                     self._add(place, self.world, names, training and k < len(lineup.controlled))
                 self.counted = next(iter(self.proxies.values()))
-            self.tally = Tally(self.world.seat(first.role, first.agents), 1)
+            self.tally = Tally(1, self.world.seat(first.role, first.agents))
             self._record = _record.code(signature_of(self.tally, self.world, 0.0, False))
             self.close = self._loan.pop_all().close
         self._t, self._phase = across(self.world.t), across(self.world.phase)

@@ -16,6 +16,10 @@ def run(arguments: Namespace) -> None:
         games = gtrl_envs.games().items()
         print(aligned([[name, env_id, summary(game_class(name))] for name, env_id in games]))
         return
+    if arguments.game == "tasks":
+        tasks = gtrl_envs.tasks().values()
+        print(aligned([[t.name, t.id, f"{t.frames:>9,} frames", t.summary] for t in tasks]))
+        return
     game = named_game(arguments.game, {})
     print(f"{game.name}: {summary(type(game))}")
     parameters = [

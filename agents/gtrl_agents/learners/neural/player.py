@@ -159,11 +159,15 @@ class Ippo(Player[World, NeuralParams]):
         self.memories[:] = 0.0
         self.waiting = self.learning and self.rollout.n == self.rollout.horizon
 
+    @inlined
+    def sense(self, world: World, i: int, inputs: Array) -> None:
+        self.design.observation.write(self.team.observation[i], inputs)
+
     @kernel
     def look(self, world: World, k: int, inputs: Array, critic_inputs: Array) -> float:
         """Run the networks on what the seat's k-th agent sees, and return the value."""
         design, i, memory = self.design, self.agents[k], self.memory
-        design.observation.write(self.team.observation[i], inputs)
+        self.sense(world, i, inputs)
         for index in range(design.n_indices):
             inputs[design.observation.stop + index] = index == i
         design.actor.forward(memory.actor[0], inputs, self.memories[k, 0])

@@ -1,5 +1,6 @@
 """The learners of pursuit."""
 
+from gtrl_agents.learners.pursuit.champion import Champion
 from gtrl_agents.learners.pursuit.game_q import GameQ, GameQTuned
 from gtrl_agents.learners.pursuit.q_learners import LearningEvader, SharedQ
 from gtrl_agents.learners.pursuit.route_q import RouteQ
@@ -12,6 +13,7 @@ POLICIES = {
         "route_q": RouteQ,
         "som_q": SomQ,
         "shared_q": SharedQ,
+        "champion": Champion,
     },
-    "evader": {"q_learning": LearningEvader},
+    "evader": {"q_learning": LearningEvader, "champion": Champion},
 }
