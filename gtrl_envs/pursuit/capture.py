@@ -2,7 +2,7 @@
 
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.jit.lanes import WIDTH, count, load, scratch, store, total
+from gtrl_envs.jit.lanes import WIDTH, Reals, count, load, scratch, store, total
 from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY
 from gtrl_envs.pursuit.scenery import scan, shorten
@@ -12,13 +12,13 @@ HALF_THREAT = 200.0
 
 
 @inlined
-def closeness(distance: float) -> float:
+def closeness(distance: Reals) -> Reals:
     """One pursuer's part of Kd."""
     return HALF_THREAT / (HALF_THREAT + distance - BODY)
 
 
 @inlined
-def closing(vx: float, vy: float, bx: float, by: float, full_step: float) -> float:
+def closing(vx: Reals, vy: Reals, bx: float, by: float, full_step: float) -> Reals:
     """One pursuer's part of Kv. `b` is the unit vector from the evader to it."""
     return (1 - (vx * bx + vy * by) / full_step) / 2
 
@@ -32,11 +32,17 @@ def open_by_scenery(openness: Floats, free: Floats, escape_length: float) -> Non
 
 
 @inlined
+def left_open(ux: Reals, uy: Reals, bx: float, by: float) -> Reals:
+    """(1 − u·b) / 2, what a pursuer at the bearing `b` leaves open of the heading `u`."""
+    return 0.5 - (ux * (bx / 2) + uy * (by / 2))
+
+
+@inlined
 def cover(openness: Floats, bx: float, by: float) -> None:
     """Lower the openness of the headings that point towards a pursuer."""
     for k in range(0, HEADINGS, WIDTH):
-        half_along = load(COMPASS[UX], k) * (bx / 2) + load(COMPASS[UY], k) * (by / 2)
-        store(openness, k, min(load(openness, k), 0.5 - half_along))
+        left = left_open(load(COMPASS[UX], k), load(COMPASS[UY], k), bx, by)
+        store(openness, k, min(load(openness, k), left))
 
 
 @inlined

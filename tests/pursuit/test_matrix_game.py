@@ -11,9 +11,14 @@ from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.simulation import Simulation
 from gtrl_envs.pursuit.geometry import COMPASS
 
+APART = [(300, 360), (360, 290), (350, 440), (100, 100), (600, 200)]
+#: Nearly in line with the evader, so that all three contest many headings.
+BUNCHED = [(318, 360), (280, 366), (240, 352)]
 
-@pytest.mark.parametrize("n_pursuers", [1, 2, 3, 5])
-def test_entries_are_the_payoffs_that_the_rules_would_give(n_pursuers):
+
+@pytest.mark.parametrize("positions", [APART[:1], APART[:2], APART[:3], APART, BUNCHED])
+def test_entries_are_the_payoffs_that_the_rules_would_give(positions):
+    n_pursuers = len(positions)
     settings = {
         "n_pursuers": n_pursuers,
         "obstacles": [("circle", 400, 400, 20)],
@@ -21,7 +26,6 @@ def test_entries_are_the_payoffs_that_the_rules_would_give(n_pursuers):
         "frame": "world",
         "continuous_actions": True,
     }
-    positions = [(300, 360), (360, 290), (350, 440), (100, 100), (600, 200)][:n_pursuers]
     start = {"positions": [*positions, (360, 360)]}
     game = gtrl_envs.make_game("pursuit", **settings)
     simulation = Simulation(Lineup.of(game).played_by([gtrl_agents.make("game", game)]))
@@ -36,8 +40,8 @@ def test_entries_are_the_payoffs_that_the_rules_would_give(n_pursuers):
         row, column = rng.integers(9**n_players), rng.integers(12)
         moves = np.zeros((n_pursuers, 2))
         for player in range(n_players):
-            move = planner.squad.moves[player, row // 9**player % 9]
-            moves[planner.squad.pursuers[player]] = move / 8
+            x, y, length, _ = planner.squad.moves[player, :, row // 9**player % 9]
+            moves[planner.squad.pursuers[player]] = x * length / 8, y * length / 8
         batch.reset(seed=0, options=start)
         batch.step({"pursuer": moves, "evader": COMPASS[:2, (heading + 6 * column) % 72]})
         paid = batch.simulation.world.payoff.item()
@@ -48,8 +52,12 @@ def pose(payoff):
     """`payoff` is (columns, 729). The prior is uniform."""
     matrix = MatrixGame(1)
     MatrixGame.pose(matrix, 3, len(payoff))
-    matrix.payoff[0, : len(payoff)], matrix.mix = payoff, 1 / 12
+    matrix.payoff[0, : len(payoff), :729], matrix.mix = payoff, 1 / 12
     return matrix
+
+
+def live_rows(matrix):
+    return np.flatnonzero(matrix.live_rows[:, None] >> np.arange(16) & 1)
 
 
 def value_of(payoff):
@@ -71,7 +79,7 @@ def test_elimination_keeps_the_games_value(seed):
     matrix = pose(payoff := random_payoff(seed))
     MatrixGame.eliminate(matrix)
     left = matrix[0]
-    rows, columns = left.live_rows[: left.n_rows], left.live_columns[: left.n_columns]
+    rows, columns = live_rows(left), left.live_columns[: left.n_columns]
     assert len(rows) < 729
     assert value_of(payoff[np.ix_(columns, rows)]) == pytest.approx(value_of(payoff))
 
@@ -82,7 +90,7 @@ def test_elimination_is_iterated_and_strict():
     matrix = pose(payoff)
     MatrixGame.eliminate(matrix)
     left = matrix[0]
-    assert left.live_rows[: left.n_rows].tolist() == [0, 2]
+    assert live_rows(left).tolist() == [0, 2]
     assert left.live_columns[: left.n_columns].tolist() == [0, 2]
 
 

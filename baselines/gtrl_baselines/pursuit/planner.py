@@ -153,9 +153,9 @@ class Planner(Player[Arena, P]):
             squad.fill(arena, x, y, weights, matrix.payoff[column])
         row = self.solve()
         for player in range(squad.n_players):
-            p, move = squad.pursuers[player], squad.moves[player, move_in(row, player)]
+            p, (dx, dy) = squad.pursuers[player], squad.displacement(player, move_in(row, player))
             if self.ours[p]:
-                command(arena, self.team, p, p, move[0], move[1])
+                command(arena, self.team, p, p, dx, dy)
 
     @inlined
     def anticipate(self, arena: Arena, e: int) -> int:
