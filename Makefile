@@ -41,16 +41,23 @@ claims: .venv/made  ## Rerun the papers, and rewrite docs/claims.md and the game
 ppo: .venv/has-sb3  ## Train ippo, mappo and PPO on every game, and rewrite its tables
 	$(BIN)/python -m benchmarks.ppo
 
-CHAMPIONS := agents/gtrl_agents/learners/pursuit/champions
 champions: .venv/has-torch  ## Train pursuit's champions again, in a league
-	$(BIN)/gtrl league pursuit --out results/league --rounds 7 --steps 4e6 --episodes 500 \
-		--policy som --opponent gap@9 --opponent flee --opponent resist --opponent still --anchor 0.7 \
-		--set continuous_actions=true --set n_nearest=2 --set max_cycles=200 --set shaping=0.004 \
-		--set 'vary={evader_speed=[1.3,2.1]}' \
-		--with width=128 --with rollout=12288 --with n_worlds=256 --with gamma=0.985 \
-		--with gae_lambda=0.93 --with learning_rate=0.008 --with half_life=400 --with value_weight=4
-	cp results/league/members/pursuer-7.npz $(CHAMPIONS)/pursuer.npz
-	cp results/league/members/evader-7.npz $(CHAMPIONS)/evader.npz
+	$(BIN)/gtrl league pursuit --out results/league --rounds 6 --steps 6e6 --episodes 500 \
+		--policy som@2 --policy searcher --policy game \
+		--opponent gap@18 --opponent flee --opponent resist --opponent still --anchor 0.85 \
+		--set continuous_actions=true --set n_nearest=2 --set max_cycles=150 --set shaping=0.004 \
+		--set 'vary={evader_speed=[1.3,2.3]}' \
+		--with width=192 --with rollout=12288 --with n_worlds=256 --with gamma=0.985 \
+		--with gae_lambda=0.93 --with learning_rate=0.008 --with half_life=250 --with value_weight=4
+	$(BIN)/python -m benchmarks.champions results/league/members/*-6.npz
+
+BENCHMARK := benchmark --out results/reference
+reference: .venv/has-sb3 .venv-benchmarl/made  ## Rerun the benchmark's reference results
+	$(BIN)/gtrl $(BENCHMARK)/all $(patsubst %,--policy %,ippo mappo ppo paper rule)
+	$(BIN)/gtrl $(BENCHMARK)/blind --policy benchmarks.blind:train
+	.venv-benchmarl/$(SCRIPTS)/gtrl $(BENCHMARK)/qmix handover-team-v0 jamming-links-v0 \
+		--policy examples.benchmarl_qmix:train
+	$(BIN)/python -m benchmarks.reference results/reference
 
 .venv/made: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -22,6 +22,12 @@ game = gtrl_envs.make_game("network_dilemma", n_nodes=10**6, network="ba")
 gtrl_agents.train(gtrl_agents.make("sarsa", game), game, 20)
 print(megabytes("VmHWM"))
 """
+BATCH = """
+from benchmarks import ours, timing
+work = ours.pursuit_batch()
+print(max(timing.rate(work, 0.5) for _ in range(5)))
+"""
+WITHOUT_AVX_512 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
 SOAK = """
 def growth(work, times):
     for _ in range(times // 4):
@@ -64,8 +70,16 @@ def rows() -> Iterator[list[str]]:
     gain = _median_ratio(two, one, time.perf_counter)
     yield ["Two threads against one, 8,192 pursuits, by the clock", f"{gain:.2f}×"]
 
-    cost = _median_ratio(ours.batch("pursuit"), ours.batch("pursuit", opponent="gap"))
+    bare = ours.batch("pursuit")
+    cost = _median_ratio(bare, ours.batch("pursuit", opponent="gap"))
     yield ["A pursuit step with `gap` playing, against a bare one", f"{cost:.2f}×"]
+    for name in ("game_q", "game", "champion"):
+        cost = _median_ratio(bare, ours.planning(name))
+        yield [f"The same with `{name}` pursuing", f"{cost:.1f}×"]
+
+    wide, narrow = (float(python(BATCH, **environment)) for environment in ({}, WITHOUT_AVX_512))
+    what = "Pursuit's batch of 1,024, compiled for AVX2 and not AVX-512"
+    yield [what, f"{duels.brief(narrow)} steps/s, {narrow / wide:.0%} of its rate with it"]
 
     for game in ours.IDS:
         growth = 10 * _median_ratio(ours.batch(game, 256), ours.batch(game, 2560))

@@ -107,6 +107,14 @@ def training(
     return work
 
 
+def planning(policy: str) -> Work:
+    """Rounds of pursuit, played by a policy that has had whatever training it needs."""
+    agent = gtrl_agents.make(policy, "pursuit")
+    if agent.learns:
+        gtrl_agents.train(agent, "pursuit")
+    return batch("pursuit", 128, control="evader", opponent=agent)
+
+
 def runs(n: int) -> Work:
     agent = gtrl_agents.make("sarsa", "anti_jamming", runs=n)
     return lambda: gtrl_agents.train(agent, "anti_jamming", 2000)["reward"].size

@@ -31,23 +31,32 @@ SIZES: dict[str, dict[str, dict[str, Any]]] = {
             "arena_size": 2280,
         },
         "3 v 1, a map": {"obstacles": MAZE},
+        "12 v 4, occlusion, nearest 4": {
+            "n_pursuers": 12,
+            "n_evaders": 4,
+            "occlusion": True,
+            "n_nearest": 4,
+        },
     },
     "network_dilemma": {
         "9 nodes": {"n_nodes": 9},
         "100 nodes": {},
         "1,024 nodes": {"n_nodes": 1024},
         "1,000 nodes, scale-free": {"n_nodes": 1000, "network": "ba"},
+        "400 nodes, goods, turnover": {"n_nodes": 400, "public_goods": 4, "edge_turnover": 0.01},
     },
     "slice_handover": {
         "2 users": {"preset": "small"},
         "4 users": {},
         "40 users": {"n_users": 40, "n_stations": 30},
+        "21 moving users": {"preset": "city"},
     },
     "crowdsensing": {"5 users": {"preset": "small"}, "20 users": {}, "200 users": {"n_users": 200}},
     "anti_jamming": {
         "2 channels": {"channels": 2},
         "4 channels": {},
         "40 channels": {"channels": 40},
+        "10 links": {"n_links": 10, "channels": 16},
     },
 }
 #: A parameter to nudge before each solve, so that no solver can answer from its cache.
@@ -70,6 +79,24 @@ def playing(game: str, name: str, role: str, **parameters: Any) -> Work:
         gtrl_agents.train(agent, env, size)
         size *= 4 if time.process_time() - start < 0.03 else 1
         return played
+
+    return work
+
+
+def rewarded(game: str, n: int, **parameters: Any) -> Work:
+    role = next(iter(gtrl_envs.make_game(game).roles))
+    return ours.batch(game, n, reward={role: lambda reward, obs, info: 2 * reward}, **parameters)
+
+
+def neural(game: str, **parameters: Any) -> Work:
+    """Enough rounds for a few updates."""
+    env = gtrl_envs.make_game(game, **parameters)
+    role = next(iter(env.roles.values()))
+    agent, steps = gtrl_agents.make("ippo", env, control=role.name), 50_000 // role.count
+
+    def work() -> int:
+        gtrl_agents.train(agent, env, steps)
+        return steps
 
     return work
 
@@ -97,6 +124,7 @@ def workloads(game: str) -> Iterator[tuple[str, Callable[..., Work]]]:
     yield "vector", partial(arrays, ours.vector)
     yield "batch", partial(arrays, ours.batch)
     yield "Stable-Baselines3", partial(arrays, ours.stable_baselines)
+    yield "batch, with `reward=`", partial(arrays, rewarded)
     yield "a reset", partial(ours.resets, game)
     yield "a frame", partial(ours.frames, game)
     sample = gtrl_envs.make_game(game)
@@ -105,6 +133,7 @@ def workloads(game: str) -> Iterator[tuple[str, Callable[..., Work]]]:
             if kind not in LEARNERS.values():
                 verb = "training " if issubclass(kind, Tabular) else ""
                 yield f"{role}: {verb}`{name}`", partial(playing, game, name, role)
+    yield f"{next(iter(sample.roles))}: training `ippo`", partial(neural, game)
     if game in NUDGED:
         yield "solving, and one episode, for `optimal`", partial(solving, game)
 

@@ -9,11 +9,15 @@ import shutil
 import sys
 from pathlib import Path
 
+from gymnasium import spaces
+
 import gtrl_envs
+from docs import api
 from gtrl_agents import deep
 from gtrl_agents.learners.neural.params import NeuralParams
 from gtrl_agents.learners.tabular import TabularParams
 from gtrl_envs.core.config import Config
+from gtrl_envs.core.game import Game, Space
 from gtrl_experiments import catalogue
 from gtrl_experiments.report import PAPERS
 from gtrl_experiments.study import markdown_table
@@ -44,15 +48,58 @@ def parameter_table(config: Config) -> str:
     return markdown_table(header[:width], [row[:width] for row in rows])
 
 
+def at_a_glance(game: Game) -> str:
+    roles = [
+        [
+            f"`{role.name}` × {role.count}",
+            f"Observes `{_brief(role.observation_space)}`, plays `{_brief(role.action_space)}`. "
+            f"By default `{role.opponent}` plays those that you do not.",
+        ]
+        for role in game.roles.values()
+    ]
+    tasks = [f"`{task.name}`" for task in gtrl_envs.tasks().values() if task.game == game.name]
+    rows = [
+        *roles,
+        ["Gymnasium controls", f"`{game.control}`"],
+        ["Episode", f"Up to {game.max_cycles:,} rounds"],
+        ["[Benchmark](benchmark.md)", ", ".join(tasks)],
+    ]
+    return markdown_table(["The default game", f"`{gtrl_envs.games()[game.name]}`"], rows)
+
+
+def _brief(space: Space) -> str:
+    if isinstance(space, spaces.Box):
+        return f"Box{space.shape}".replace(",)", ")")
+    return f"MultiDiscrete({space.nvec.tolist()})" if space.shape else str(space)
+
+
+def task_table() -> str:
+    rows = [
+        [
+            f"`{task.name}`",
+            task.summary,
+            f"{task.frames:,}",
+            task.metric,
+            f"{task.random:g}",
+            f"{task.top:g}, {task.top_is}" + f" (`{task.top_policy}`)" * bool(task.top_policy),
+        ]
+        for task in gtrl_envs.tasks().values()
+    ]
+    return markdown_table(["Name", "Task", "Frames", "Metric", "Random", "Top"], rows)
+
+
 def from_code() -> dict[tuple[Path, str], str]:
     blocks = {
         (DOCS / "agents.md", "tabular"): parameter_table(TabularParams()),
         (DOCS / "outside-learners.md", "ppo-parameters"): parameter_table(deep.PpoParams()),
         (DOCS / "neural-learners.md", "neural"): parameter_table(NeuralParams()),
         (DOCS / "sweeps.md", "keys"): parameter_table(Sweep()),
+        (DOCS / "benchmark.md", "tasks"): task_table(),
+        (DOCS / "api.md", "api"): api.reference(),
     }
     for name in PAPERS:
         game, page = gtrl_envs.make_game(name), DOCS / f"{name}.md"
+        blocks[page, "glance"] = at_a_glance(game)
         presets = [
             f"- `preset={preset!r}` sets {values}." for preset, values in catalogue.presets(game)
         ]

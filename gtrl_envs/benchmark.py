@@ -19,26 +19,33 @@ class Task:
 
     #: It ends in the version. `gym.make(task.id)` and `pettingzoo.make` give the game to train in.
     name: str
+    #: What it asks, in a sentence.
     summary: str
+    #: The game's short name.
     game: str
     #: What any view of the game takes to be the task: `control`, `opponent` and parameters.
     options: Mapping[str, Any]
     #: The budget. A frame is one round of one world.
     frames: int
-    #: Each test's changes to `options`, and its episodes.
+    #: Each test's changes to `options`.
     tests: Sequence[Mapping[str, object]]
+    #: Of each test.
     episodes: int
     #: What a test measures: an episode's steps, or its reward a round.
     metric: Literal["steps", "reward"]
     #: Whether the worst test counts, and not their mean.
     worst: bool = False
-    #: The metric that scores 0, and that which scores 1.
+    #: The metric's value that scores 0.
     random: float
+    #: The value that scores 1.
     top: float
+    #: Whether that is an exact optimum, a bound, or what a reference policy reaches.
     top_is: Literal["optimum", "bound", "reference"]
-    #: The built-in policies that reach `top`, that the game's paper proposes, and the best rule.
+    #: The built-in policy that reaches it, unless it is a bound.
     top_policy: str | None = None
+    #: The learner that the game's paper proposes.
     paper: str
+    #: The best other built-in policy that needs no training.
     rule: str
     #: While training, pass it the policy to add a point to the learning curve. It costs no frames.
     report: Callable[[object], None] = field(default=lambda policy: None, repr=False, compare=False)

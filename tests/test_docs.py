@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from docs import api
 from docs.generate import DOCS, filled, from_code
 from gtrl_experiments.sweep import Sweep
 
@@ -42,3 +43,17 @@ def test_links_and_generated_blocks(page):
 def test_tables_match_the_code():
     for (page, name), text in from_code().items():
         assert filled(page, name, text) == page.read_text("utf-8"), "run `make docs`"
+
+
+def test_every_name_that_the_manual_uses_is_in_the_reference():
+    listed = {f"{m}.{node.name}" for m in api.PUBLIC for node, _ in api.definitions(m)}
+    texts = [p.read_text("utf-8") for p in [*PAGES, *DOCS.parent.glob("notebooks/*.ipynb")]]
+    used = set()
+    for text in texts:
+        text = re.sub(r"(?<![.\w])deep\.", "gtrl_agents.deep.", text)
+        used |= set(re.findall(r"\b(gtrl_\w+(?:\.\w+)+)\(", text))
+        for module, names in re.findall(r"from (gtrl_[\w.]+) import ([\w, ]+)", text):
+            used |= {f"{module}.{name}" for name in names.strip().split(", ")}
+    modules = {*api.PUBLIC, "gtrl_envs.pursuit_v0"}
+    assert len(used) > 40
+    assert not used - listed - modules

@@ -10,6 +10,8 @@ from gtrl_envs.core.arrays import Floats
 
 
 class Interval(NamedTuple):
+    """A mean, and the ends of its 95% interval."""
+
     mean: float
     low: float
     high: float

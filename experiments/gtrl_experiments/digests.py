@@ -1,9 +1,10 @@
 """Digests of the code behind a run, so that results of other code are never reused."""
 
+import ast
 import hashlib
 import sys
+from collections.abc import Iterator
 from functools import cache
-from modulefinder import ModuleFinder
 from pathlib import Path
 
 from gtrl_envs.jit.cache import PACKAGES, is_ours, note_source
@@ -25,10 +26,28 @@ def code_digest(module: str) -> str:
         return note_source(module)
     path = Path(file)
     root = path.parents[module.count(".") + (path.stem == "__init__")]
-    others = [*PACKAGES]
-    if root.name in ("site-packages", "dist-packages"):  # only its own package, not all installed
-        others += {each.stem for each in root.iterdir()} - {module.partition(".")[0]}
-    finder = ModuleFinder([str(root)], excludes=others)
-    finder.import_hook(module)
-    files = {getattr(found, "__file__", None) for found in finder.modules.values()}
-    return file_digest(*sorted(filter(None, files)))
+    installed = root.name in ("site-packages", "dist-packages")
+    read, pending = set[Path](), [module]
+    while pending:
+        parts = pending.pop().split(".")
+        if parts[0] in PACKAGES or (installed and parts[0] != module.partition(".")[0]):
+            continue
+        for depth in range(1, len(parts) + 1):  # its packages are imported too
+            stem = root.joinpath(*parts[:depth])
+            for source in (stem / "__init__.py", stem.with_suffix(".py")):
+                if source.is_file() and source not in read:
+                    read.add(source)
+                    pending += _imported(source, root)
+    return file_digest(*sorted({path, *read}))
+
+
+def _imported(source: Path, root: Path) -> Iterator[str]:
+    """Every name that may be a module, wherever in the file it is imported."""
+    package = source.relative_to(root).parent.parts
+    for node in ast.walk(ast.parse(source.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) + 1 - node.level] if node.level else ()
+            for alias in node.names:
+                yield ".".join(filter(None, [*base, node.module, alias.name]))

@@ -11,6 +11,7 @@ from gtrl_experiments.runs import FORMAT, FORMAT_VERSION, Record, key_of
 
 
 def read_record(path: str | os.PathLike[str]) -> Record:
+    """One stored run, as the page on formats describes it."""
     try:
         record: Record = json.loads(Path(path).read_text("utf-8"))
         version = record["format_version"] if record["format"] == FORMAT else None

@@ -6,8 +6,8 @@ from typing import ClassVar, Generic, cast
 import numpy as np
 from gymnasium import spaces
 
-from gtrl_envs.core.arrays import Ints
 from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.digits import all_digits, digit_of, place_values
 from gtrl_envs.core.game import Seat, Space, bounds, width
 from gtrl_envs.core.player import W
 from gtrl_envs.jit.struct import Struct
@@ -23,11 +23,6 @@ def radices(space: Space) -> list[int]:
         raise ValueError(f"a table needs discrete spaces, but {space} has infinitely many values")
     low, high = bounds(space)
     return [int(n) for n in high - low + 1]
-
-
-def place_values(radix: list[int]) -> Ints:
-    """What each digit of a mixed-radix number is worth, the first being the most significant."""
-    return np.array([math.prod(radix[d + 1 :]) for d in range(len(radix))], np.int64)
 
 
 def check_count(what: str, radix: list[int], limit: int) -> int:
@@ -57,7 +52,7 @@ class Codec(Struct, Generic[W]):
         self.masked = seat.role.masked
         radix = radices(seat.role.action_space) if n_actions is None else [n_actions]
         self.n_actions = check_count("actions", radix, MAX_ACTIONS)
-        self.action_radix = np.array(radix)
+        self.action_radix, self.action_place = np.array(radix), place_values(radix)
         self.action_start = bounds(seat.role.action_space)[0]
 
     @inlined
@@ -68,10 +63,9 @@ class Codec(Struct, Generic[W]):
     @inlined
     def decode(self, world: W, i: int, action: int) -> None:
         """Write the game's action for this numbered one."""
-        for d in range(len(self.action_radix) - 1, 0, -1):
-            action, digit = divmod(action, self.action_radix[d])
+        for d in range(len(self.action_radix)):
+            digit = digit_of(action, self.action_place[d], self.action_radix[d])
             self.team.action[i, d] = self.action_start[d] + digit
-        self.team.action[i, 0] = self.action_start[0] + action
 
     @inlined
     def count_actions(self) -> int:
@@ -129,8 +123,7 @@ class Joint(Codec[W]):
         self.indirect = seat.indirect
         self.agents = seat.agents
         self.learners = seat.agents[:1].copy()
-        # (joint actions, agents)
-        self.parts = np.arange(n_actions)[:, None] // place_values(actions) % single.n_actions
+        self.parts = all_digits(actions)  # (joint actions, agents)
 
     @inlined
     def encode(self, world: W, i: int) -> int:

@@ -82,10 +82,12 @@ def between(low: int, high: int) -> Reader:
 
 
 def real(default: float | None, interval: str, doc: str, origin: str = "") -> Any:
+    """A parameter that is a number, in an interval written like "(0, 1]"."""
     return custom(default, f"a number in {interval}", within(interval), doc, origin)
 
 
 def whole(default: int | None, low: int, high: int, doc: str, origin: str = "") -> Any:
+    """A parameter that is a whole number from `low` to `high`."""
     allowed = f"a whole number from {low:,} to {high:,}"
     return custom(default, allowed, between(low, high), doc, origin)
 
@@ -97,10 +99,13 @@ def read_flag(value: Any) -> bool:
 
 
 def flag(default: bool, doc: str, origin: str = "") -> Any:
+    """A parameter that is true or false."""
     return custom(default, "true or false", read_flag, doc, origin)
 
 
 def choice(default: str, options: Sequence[str], doc: str, origin: str = "") -> Any:
+    """A parameter that is one of these words."""
+
     def read(value: Any) -> str:
         if not isinstance(value, str) or value not in options:
             raise ValueError
@@ -248,4 +253,5 @@ MAX_CYCLES = 10**9
 
 
 def max_cycles(default: int | None, origin: str = "") -> Any:
+    """The time limit, which every game declares."""
     return whole(default, 1, MAX_CYCLES, "Rounds before the episode is truncated.", origin)

@@ -30,6 +30,8 @@ _SLACK = 1e-9
 
 
 class CrowdsensingConfig(Config):
+    """The game's parameters, which the solvers take."""
+
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {
         "paper": {
             "n_users": 1000,

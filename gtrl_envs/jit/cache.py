@@ -7,12 +7,14 @@ struct passed to it, imports. A file that fails its checksum is compiled again.
 
 import ast
 import hashlib
+import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import serialize
@@ -26,6 +28,9 @@ from gtrl_envs.files import atomic
 PACKAGES = ("gtrl_envs", "gtrl_baselines", "gtrl_agents", "gtrl_experiments")
 Signature = tuple[numba.types.Type, ...]
 Function = Callable[..., object]
+P = ParamSpec("P")
+R = TypeVar("R")
+RESULTS_KEPT = 4
 
 
 def path_of(function: Function, signature: Signature) -> Path | None:
@@ -47,13 +52,7 @@ def path_of(function: Function, signature: Signature) -> Path | None:
 
 
 def load(function: Function, signature: Signature) -> CompileResult | None:
-    if (path := path_of(function, signature)) is None:
-        return None
-    try:
-        checksum, _, code = path.read_bytes().partition(b"\n")
-    except OSError:
-        return None
-    if checksum != _checksum(code):
+    if (code := _read_checked(path_of(function, signature))) is None:
         return None
     with global_compiler_lock:
         cpu_target.target_context.refresh()
@@ -61,17 +60,40 @@ def load(function: Function, signature: Signature) -> CompileResult | None:
 
 
 def save(function: Function, signature: Signature, result: CompileResult) -> None:
-    """Store the code, and delete what older sources left. A full disk only costs a compile."""
-    if (path := path_of(function, signature)) is None or result.library.has_dynamic_globals:
+    if not result.library.has_dynamic_globals:
+        _write_checked(path_of(function, signature), serialize.dumps(result._reduce()))
+
+
+def remembered(function: Callable[P, R], key: str, *args: P.args, **kwargs: P.kwargs) -> R:
+    """A slow function's result, kept under `key` as code is. Only its last few stay on disk."""
+    path = path_of(function, (key,))
+    if (stored := _read_checked(path)) is not None:
+        return cast(R, pickle.loads(stored))
+    result = function(*args, **kwargs)
+    _write_checked(path, pickle.dumps(result), RESULTS_KEPT)
+    return result
+
+
+def _read_checked(path: Path | None) -> bytes | None:
+    with suppress(OSError):
+        checksum, _, content = (path.read_bytes() if path else b"").partition(b"\n")
+        if checksum == _checksum(content):
+            return content
+    return None
+
+
+def _write_checked(path: Path | None, content: bytes, n_kept: int = sys.maxsize) -> None:
+    """Also deletes what older sources left, and the oldest past `n_kept`. It may fail unseen."""
+    if path is None:
         return
     family, sources, _ = path.name.split("-")
-    code = serialize.dumps(result._reduce())
     with suppress(OSError):
-        for stored in path.parent.glob(f"{family}-*"):
-            if sources not in stored.name:
+        newest = sorted(path.parent.glob(f"{family}-*"), key=os.path.getmtime, reverse=True)
+        for rank, stored in enumerate(newest, 1):
+            if sources not in stored.name or rank >= n_kept:
                 stored.unlink(missing_ok=True)
         with atomic(path) as file:
-            file.write(_checksum(code) + b"\n" + code)
+            file.write(_checksum(content) + b"\n" + content)
 
 
 def _checksum(code: bytes) -> bytes:

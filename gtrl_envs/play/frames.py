@@ -11,12 +11,17 @@ _COUNTER = "GTRL_COUNTING_FRAMES"
 
 
 class Meter:
-    def __init__(self, budget: int) -> None:
-        self.budget, self._total = budget, 0
+    def __init__(self, budget: int, process: str | None = None) -> None:
+        self.budget, self._total, self.process = budget, 0, process or str(os.getpid())
         #: For each simulation, its worlds' live counts of rounds, and their sum when last read.
         self._seen: dict[int, tuple[Ints, int]] = {}
 
     def read(self, rounds: Ints) -> None:
+        if self.process != str(os.getpid()):
+            raise RuntimeError(
+                "a task's frames cannot be counted in another process: "
+                "use task.make_batch or gym.make_vec(task.id), which are also quicker"
+            )
         now = int(rounds.sum())
         self._total += now - self._seen.get(id(rounds), (rounds, now))[1]
         self._seen[id(rounds)] = rounds, now
@@ -33,7 +38,7 @@ class Meter:
         return self._total
 
 
-_meter: Meter | None = None
+_meter = Meter(0, os.environ[_COUNTER]) if os.environ.get(_COUNTER) else None
 
 
 @contextmanager
@@ -49,15 +54,10 @@ def counted_by(meter: Meter | None) -> Iterator[None]:
 
 def _switch(meter: Meter | None) -> None:
     global _meter
-    _meter, os.environ[_COUNTER] = meter, str(os.getpid()) if meter else ""
+    _meter, os.environ[_COUNTER] = meter, meter.process if meter else ""
 
 
 def note(rounds: Ints) -> None:
     """A simulation calls this before it first plays, and then at each reset or stretch of a run."""
-    if os.environ.get(_COUNTER, "") not in ("", str(os.getpid())):
-        raise RuntimeError(
-            "a task's frames cannot be counted in another process: "
-            "use task.make_batch or gym.make_vec(task.id), which are also quicker"
-        )
     if _meter:
         _meter.read(rounds)

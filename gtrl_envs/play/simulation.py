@@ -5,8 +5,9 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -32,6 +33,7 @@ MAX_THREADS = 1024
 #: From this many worlds, a view moves to code for its exact sizes once that has been compiled.
 MANY_WORLDS = 256
 FOREVER = 2**62
+T = TypeVar("T")
 
 #: Says what is being compiled, while someone waits for it.
 log = logging.getLogger("gtrl_envs.compiler")
@@ -252,24 +254,26 @@ class Simulation(Transient):
             player.prepare()
 
     def _in_threads(self, order: int) -> int:
-        # All actions are checked before any thread starts, so that a bad one moves no world.
-        if (
-            order in (STEP, MOVE)
-            and self._compiled(self.match, CHECK, 0, self.n_worlds) == NOT_READY
-        ):
-            return NOT_READY
         if order == RESET:  # so that no thread gives up once another has begun
             self._prepare()
-        cuts = [self.n_worlds * k // self.threads for k in range(self.threads + 1)]
-        mine, *others = pairwise(cuts)
-        pool = _pool(os.getpid(), len(others))
-        jobs = [pool.submit(self._compiled, self.match, order, *part) for part in others]
+        cuts = list(pairwise(self.n_worlds * k // self.threads for k in range(self.threads + 1)))
+        # All actions are checked before any thread steps, so that a bad one moves no world.
+        for each in (CHECK, order) if order in (STEP, MOVE) else (order,):
+            counts = self.at_once([partial(self._compiled, self.match, each, *c) for c in cuts])
+            if NOT_READY in counts:
+                return NOT_READY
+        return sum(counts)
+
+    def at_once(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
+        """Each task's result. They share the simulation's threads."""
+        if self.threads == 1:
+            return [task() for task in tasks]
+        others = list(map(_pool(os.getpid(), self.threads - 1).submit, tasks[1:]))
         try:
-            counts = [self._compiled(self.match, order, *mine)]
+            first = tasks[0]()
         finally:
-            wait(jobs)
-        counts += [job.result() for job in jobs]
-        return NOT_READY if NOT_READY in counts else sum(counts)
+            wait(others)
+        return [first, *(other.result() for other in others)]
 
     def _jobs(self, *, exact: bool) -> list[background.Job]:
         loop = self.match.numba_type(exact=exact), *signature_of(STEP, 0, 0)

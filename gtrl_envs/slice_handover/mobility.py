@@ -56,9 +56,8 @@ class MobileNetwork(TurnoverNetwork):
         alone = min(radio, self.capacity[candidate]) * self.deployed[k, candidate]
         return float(min(alone / link_flows, self.demands[k]))
 
-    @kernel
-    def reset(self) -> None:
-        self.draw_first_traffic()
+    @inlined
+    def draw_places(self) -> None:
         info = self.user.info
         for k in range(self.n_users):
             self.channel.start(k, info.position[k], self.nature)
@@ -66,21 +65,13 @@ class MobileNetwork(TurnoverNetwork):
                 info.position[k, axis] = self.start_positions[k, axis]
             self.left_station[k] = NOWHERE
             info.outage[k] = info.ping_pong[k] = info.demand_met[k] = False
-        self.draw_signals()
-        self.draw_presence()
-        self.start_users()
 
-    @kernel
-    def step(self) -> None:
-        self.hand_over()
-        self.pay()
+    @inlined
+    def travel(self) -> None:
         self.grade()
-        self.draw_traffic()
         for k in range(self.n_users):
             speed = self.settings.value[SPEED]
             self.channel.move(k, self.user.info.position[k], speed, self.nature)
-        self.draw_signals()
-        self.turn_over()
 
     @inlined
     def grade(self) -> None:

@@ -160,8 +160,18 @@ class Network(World[SliceHandoverConfig]):
     @kernel
     def reset(self) -> None:
         self.draw_first_traffic()
+        self.draw_places()
         self.draw_signals()
+        self.draw_presence()
         self.start_users()
+
+    @inlined
+    def draw_places(self) -> None:
+        """Only users on a map have any."""
+
+    @inlined
+    def draw_presence(self) -> None:
+        """All are present, unless users come and go."""
 
     @inlined
     def draw_first_traffic(self) -> None:
@@ -199,7 +209,17 @@ class Network(World[SliceHandoverConfig]):
         self.hand_over()
         self.pay()
         self.draw_traffic()
+        self.travel()
         self.draw_signals()
+        self.turn_over()
+
+    @inlined
+    def travel(self) -> None:
+        """Only users on a map do."""
+
+    @inlined
+    def turn_over(self) -> None:
+        """Nobody leaves or arrives, unless users come and go."""
 
     @inlined
     def hand_over(self) -> None:

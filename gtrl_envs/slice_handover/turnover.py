@@ -36,26 +36,11 @@ class TurnoverNetwork(SharedCoreNetwork):
         """The station whose rates of arrival and departure apply to the slot."""
         return int(self.homes[k])
 
-    @kernel
-    def reset(self) -> None:
-        self.draw_first_traffic()
-        self.draw_signals()
-        self.draw_presence()
-        self.start_users()
-
     @inlined
     def draw_presence(self) -> None:
         for k in range(self.n_users):
             drawn, given = self.nature.uniform() < self.present[self.home(k)], self.start_current[k]
             self.user.info.active[k] = drawn if given == UNSET else given != IDLE
-
-    @kernel
-    def step(self) -> None:
-        self.hand_over()
-        self.pay()
-        self.draw_traffic()
-        self.draw_signals()
-        self.turn_over()
 
     @inlined
     def turn_over(self) -> None:

@@ -1,17 +1,17 @@
 """The array view: many worlds, every role, no per-agent Python."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from gtrl_envs.core.arrays import Array, Bools
+from gtrl_envs.core.arrays import Array, Bools, Ints
 from gtrl_envs.core.game import Space
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.errors import unknown
 from gtrl_envs.play.lineup import Lineup
-from gtrl_envs.play.port import Port
+from gtrl_envs.play.port import Port, states
 from gtrl_envs.registry import GameLike
 from gtrl_envs.views.base import View, reset_mask
 
@@ -41,12 +41,15 @@ class BatchEnv(View):
         return self.simulation.ports[role]
 
     def observation_space(self, role: str) -> Space:
+        """One agent's."""
         return self._port(role).observation_space
 
     def action_space(self, role: str) -> Space:
+        """One agent's."""
         return self._port(role).action_space
 
     def n_agents(self, role: str) -> int:
+        """How many of the role you control."""
         return self._port(role).n_slots
 
     @property
@@ -91,6 +94,7 @@ class BatchEnv(View):
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[ByRole, ByRole, Bools, Bools, dict[str, Any]]:
+        """Takes each moving role's actions. Gives obs, reward, terminated, truncated and info."""
         simulation = self.simulation
         if not isinstance(actions, Mapping):
             raise TypeError(f"step() takes a dict from roles to actions, got {type(actions)}")
@@ -108,23 +112,33 @@ class BatchEnv(View):
 
     def report(self, finished: Bools | None = None) -> tuple[ByRole, dict[str, Any]]:
         """Keep the finished worlds' ends, restart them, and copy everything out."""
-        observations, infos = self.live
         ended = np.flatnonzero(False if finished is None else finished)
-        state_shape = (self.num_envs, *(self.state_space.shape or ()))
-        info: dict[str, Any] = {
-            "final_obs": _only(ended, observations),
-            "final_info": {role: _only(ended, columns) for role, columns in infos.items()},
-            "final_state": np.zeros(state_shape, self.state_space.dtype),
-        }
+        ends = self._no_ends
         if len(ended):
-            info["final_state"][ended] = self._states(ended)
+            ends = self._ends(ended)
             self.simulation.reset(mask=finished)
-        info |= {role: _copies(columns) for role, columns in infos.items()}
+        observations, infos = self.live
+        finals, copies = self.simulation.at_once(
+            [
+                lambda: _each(partial(_spread, ended, self.num_envs), ends),
+                lambda: _each(np.ndarray.copy, {"obs": observations, "info": infos}),
+            ]
+        )
         if self.render_mode == "human" and self.simulation.started:
             self._render()
-        return _copies(observations), info
+        return copies["obs"], finals | copies["info"]
+
+    def _ends(self, worlds: Ints) -> dict[str, Any]:
+        observations, infos = self.live
+        own = _each(lambda rows: rows[worlds], {"final_obs": observations, "final_info": infos})
+        return own | {"final_state": states(self.simulation.world, worlds)}
+
+    @cached_property
+    def _no_ends(self) -> dict[str, Any]:
+        return self._ends(np.zeros(0, int))
 
     def state(self) -> Array:
+        """Every world's global state."""
         return self._states()
 
     def render(self, world: int = 0) -> Any:
@@ -132,13 +146,14 @@ class BatchEnv(View):
         return self._render(world)
 
 
-def _copies(arrays: ByRole) -> ByRole:
-    return {key: array.copy() for key, array in arrays.items()}
+def _each(change: Callable[[Array], Array], arrays: dict[str, Any]) -> dict[str, Any]:
+    """The same nested dicts, with every array changed."""
+    return {k: _each(change, v) if type(v) is dict else change(v) for k, v in arrays.items()}
 
 
-def _only(worlds: Array, arrays: ByRole) -> ByRole:
-    kept = {key: np.zeros(array.shape, array.dtype) for key, array in arrays.items()}
+def _spread(worlds: Ints, n_worlds: int, rows: Array) -> Array:
+    """An array of all the worlds, which is zero but for these rows."""
+    spread = np.zeros((n_worlds, *rows.shape[1:]), rows.dtype)
     if len(worlds):
-        for key, array in arrays.items():
-            kept[key][worlds] = array[worlds]
-    return kept
+        spread[worlds] = rows
+    return spread

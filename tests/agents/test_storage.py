@@ -117,3 +117,14 @@ def test_files_of_version_1_resume_their_episodes(game, name, opponent, paramete
     curves = train(load(folder / f"{game}-{name}.npz"), env, 200, opponent=opponent, window=10)
     with np.load(folder / "resumed.npz") as resumed:
         np.testing.assert_allclose(curves["reward"], resumed[f"{game}-{name}"], rtol=1e-6)
+
+
+def test_an_agent_that_trained_while_parameters_varied_resumes(tmp_path):
+    """Those that might have varied, but are None, are held as NaN."""
+    game = gtrl_envs.make_game("pursuit", vary={"evader_speed": (1, 2)})
+    once, twice = (make("shared_q", game) for _ in range(2))
+    train(once, game, 600)
+    train(twice, game, 300)
+    save(twice, tmp_path / "agent.npz")
+    train(twice := load(tmp_path / "agent.npz"), game, 300)
+    assert_equal(twice.tables, once.tables)

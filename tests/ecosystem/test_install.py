@@ -41,14 +41,9 @@ def test_a_clean_install_records_a_pursuit(form, dist, tmp_path):
     bin_ = install(f"git+{ROOT.as_uri()}" if form == "git" else next(dist.glob(form)), tmp_path)
     for name in ("agents", "baselines", "experiments"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module was imported')")
-    run(
-        bin_ / "gtrl",
-        "watch",
-        "pursuit",
-        "--record",
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": "."},
-    )
+    assert not list(bin_.parent.glob("lib/*/site-packages/torch"))
+    words = "watch pursuit --policy champion --opponent champion --record"
+    run(bin_ / "gtrl", *words.split(), cwd=tmp_path, env=os.environ | {"PYTHONPATH": "."})
     assert Image.open(tmp_path / "pursuit.gif").n_frames > 20
 
 

@@ -7,15 +7,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask
 import pandas as pd
 import pytest
 from distributed import LocalCluster
 
 from gtrl_experiments import overview
 from gtrl_experiments.cli import main
+from gtrl_experiments.lookup import reference_digest
 from gtrl_experiments.results import Results
 from gtrl_experiments.runner import workers
-from gtrl_experiments.runs import Run
+from gtrl_experiments.runs import Run, forget_files
 from gtrl_experiments.store import read_record
 from gtrl_experiments.sweep import Sweep
 
@@ -220,6 +222,17 @@ def test_an_edit_to_a_policy_or_to_what_it_imports_is_run_again():
     assert len(returns) == 2
 
 
+def test_the_digest_follows_imports_through_a_folder_with_no_init():
+    Path("loose").mkdir()
+    Path("loose/main.py").write_text("def act(obs):\n    from . import part")
+    digests = set()
+    for text in ("x = 1", "x = 2"):
+        Path("loose/part.py").write_text(text)
+        forget_files()
+        digests.add(reference_digest("loose.main:act"))
+    assert len(digests) == 2
+
+
 def test_edits_are_kept_and_a_foreign_index_is_refused(capsys):
     sweep(SMALL)
     for edit in ("mine", "mine again"):
@@ -271,7 +284,10 @@ def test_workers_keep_to_the_allowed_cpus_and_to_one_thread(monkeypatch):
 
 def test_a_lost_scheduler_is_named(capsys):
     Path("hold").touch()
-    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **LOOPBACK) as cluster:
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **LOOPBACK) as cluster,
+    ):
 
         def lose():
             while len(stored()) < 1:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import gtrl_envs
+from gtrl_envs.jit import cache
 
 CALLEE = """
 from gtrl_envs.core.compiler import kernel
@@ -106,3 +107,18 @@ def test_it_says_why_it_cannot_run_uncompiled(package, capfd):
     with pytest.raises(subprocess.CalledProcessError):
         run(package, NUMBA_DISABLE_JIT="1")
     assert "cannot run under NUMBA_DISABLE_JIT" in capfd.readouterr().err
+
+
+def test_a_few_slow_results_are_remembered_and_a_damaged_one_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "path_of", lambda _, key: tmp_path / f"f-sources-{key[0]}.nbc")
+    calls = []
+
+    def double(n):
+        calls.append(n)
+        return 2 * n
+
+    assert [cache.remembered(double, str(n), n) for n in (1, 2, 1)] == [2, 4, 2]
+    (tmp_path / "f-sources-2.nbc").write_bytes((tmp_path / "f-sources-2.nbc").read_bytes()[:-1])
+    assert [cache.remembered(double, str(n), n) for n in range(2, 9)] == list(range(4, 18, 2))
+    assert calls == [1, 2, *range(2, 9)]
+    assert len(list(tmp_path.iterdir())) == cache.RESULTS_KEPT

@@ -33,6 +33,7 @@ READERS = {
 
 
 def is_model(path: FilePath) -> bool:
+    """Whether the file is one that Stable-Baselines3 saved."""
     return zipfile.is_zipfile(path) and zipfile.Path(path, "policy.pth").exists()
 
 

@@ -38,6 +38,8 @@ class _Shared(Config):
 
 
 class PpoParams(_Shared):
+    """The settings of `Ppo`, which `gtrl list GAME` shows."""
+
     n_steps: int = whole(32, 2, 2**16, "Steps of each slot between updates.")
     batch_size: int = whole(1024, 2, 2**24, "Samples in a minibatch.")
     n_epochs: int = whole(4, 1, 100, "Passes over each rollout.")
@@ -192,6 +194,8 @@ class Ppo(Learner):
 
 
 class DqnParams(_Shared):
+    """The settings of `Dqn`, which `gtrl list GAME` shows."""
+
     n_slots: int = whole(48, 1, 2**20, "Agents stepped at once, over as many worlds as it takes.")
     batch_size: int = whole(256, 1, 2**24, "Samples in a minibatch.")
     exploration_fraction: float = real(0.3, "(0, 1]", "Share of training over which ε falls.")

@@ -16,8 +16,8 @@ from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.anti_jamming.opponents import best_channels, comb_channels
 from gtrl_envs.anti_jamming.radio import Link, Transmitters
 from gtrl_envs.core.arrays import Floats, Ints
-from gtrl_envs.core.codec import place_values
 from gtrl_envs.core.compiler import entry
+from gtrl_envs.core.digits import all_digits, place_values
 
 MAX_ENTRIES = 2**25
 #: The parameters that decide what a slot pays, given both sides' actions.
@@ -70,15 +70,10 @@ def check_policy(config: AntiJammingConfig, policy: Floats, *cases: int) -> None
         raise ValueError("policy must hold chances that add up to 1 along its last axis")
 
 
-def tuples(radix: int, length: int) -> Ints:
-    """`(radix^length, length)`: the digits of each number."""
-    return np.indices([radix] * length).reshape(length, -1).T
-
-
 def action_channels(config: AntiJammingConfig) -> Ints:
     """`(actions, users)`."""
     n_levels = len(config.user_powers)
-    return tuples(config.channels * n_levels, config.n_users) // n_levels
+    return all_digits([config.channels * n_levels] * config.n_users) // n_levels
 
 
 def successors(config: AntiJammingConfig) -> Ints:
@@ -137,10 +132,10 @@ def _weigh_rewards(config: AntiJammingConfig, jamming: Floats, chance: Floats) -
     """
     check_steady(config, *PAYOFF)
     radios = Transmitters(1, config.n_users, config.channels, config.user_powers)
-    settings = np.ascontiguousarray(tuples(radios.n_settings, config.n_users))
+    settings = all_digits([radios.n_settings] * config.n_users)
     shares = np.empty((config.n_users, 2, len(settings), len(jamming)))
     _fill_shares(Link(config), radios, config.hop_cost, settings, jamming, shares)
-    before, after = tuples(config.channels, config.n_users), action_channels(config)
+    before, after = all_digits([config.channels] * config.n_users), action_channels(config)
     total = np.zeros((len(chance), len(before), len(after)))
     for user, share in enumerate(shares):
         staying, hopping = np.einsum("csal,hal->hcsa", chance[:, :, after[:, user]], share)
@@ -204,7 +199,7 @@ def scripted_jammer(config: AntiJammingConfig, name: str) -> Jammer:
     n_channels, n_users, beams = config.channels, config.n_users, np.arange(config.beams)
     powers = config.jammer_powers
     if name == "reactive":
-        sensed = tuples(n_channels, n_users)
+        sensed = all_digits([n_channels] * n_users)
         dealt = np.vstack([sensed[:, (first + beams) % n_users] for first in range(n_users)])
         return Jammer(dealt, np.tile(sensing(config), n_users)[None] / n_users, powers)
     if name == "comb":

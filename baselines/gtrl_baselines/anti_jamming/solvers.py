@@ -15,6 +15,7 @@ from gtrl_baselines.anti_jamming import model
 from gtrl_baselines.anti_jamming.model import Intractable, Jammer, check_entries, sizes, successors
 from gtrl_envs.anti_jamming.config import AntiJammingConfig
 from gtrl_envs.core.arrays import Bools, Floats, Ints
+from gtrl_envs.core.digits import all_digits
 from gtrl_envs.errors import unknown
 
 #: The jammers that `best_response` and `value` can answer.
@@ -177,7 +178,7 @@ def worst_case(config: AntiJammingConfig, policy: Floats) -> tuple[float, Floats
     # A phase is the first beam's channel: the leading digit of the jammer's action.
     policy = policy.repeat(count_jammer_actions(config) // len(policy), axis=0)
     n_levels = len(config.jammer_powers)
-    channels, levels = np.divmod(model.tuples(config.channels * n_levels, config.beams), n_levels)
+    channels, levels = np.divmod(all_digits([config.channels * n_levels] * config.beams), n_levels)
     return _jam(config, policy, model.rewards_under(config, channels, config.jammer_powers[levels]))
 
 

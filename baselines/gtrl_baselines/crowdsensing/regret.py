@@ -24,6 +24,7 @@ _LEAST_WORK = 10**6
 
 
 def reference(trial: Trial[Crowdsensing]) -> Reference:
+    """The regret that `evaluate` reports, for the server or for the users."""
     return _for_server(trial) if trial.role == "server" else _for_users(trial)
 
 

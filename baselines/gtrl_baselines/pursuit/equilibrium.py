@@ -10,6 +10,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel, nonnegative
+from gtrl_envs.core.digits import digit_of
 from gtrl_envs.core.streams import Stream
 from gtrl_envs.jit.lanes import bits, least, load, lowest, store
 from gtrl_envs.jit.struct import Struct
@@ -27,7 +28,7 @@ BLOCKS = int(PLACE[TEAM]) // LANES + 1
 
 @inlined
 def move_in(row: int, player: int) -> int:
-    return int(np.uint32(row) // np.uint32(PLACE[player]) % np.uint32(MOVES))
+    return digit_of(row, PLACE[player], MOVES)
 
 
 @inlined

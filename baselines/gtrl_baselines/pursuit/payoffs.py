@@ -110,7 +110,7 @@ class Squad(Struct):
         for player in range(self.n_players):
             self.weigh_moves(arena, player, x, y, weights)
         self.find_contenders(arena.room)
-        per_opening = np.float32(weights[1] / HEADINGS)
+        per_opening = weights[1] / HEADINGS
         n_contested = self.share_out(arena.room, per_opening)
         gain, by_two, by_three = self.gain, self.by_two, self.by_three
         for pair in range(PLACE[self.n_players - 1]):

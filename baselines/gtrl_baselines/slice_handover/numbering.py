@@ -3,6 +3,7 @@
 import numpy as np
 
 from gtrl_envs.core.compiler import inlined, kernel
+from gtrl_envs.core.digits import digit_of, place_values
 from gtrl_envs.jit.struct import Struct
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.rules import IDLE, Network
@@ -12,8 +13,7 @@ class Numbering(Struct):
     """A state is attachment × `n_backgrounds` + background.
 
     An attachment's digits are each user's rank among its deployed candidates or, for an idle slot,
-    one more than the last. A background's are the flows on each usable link. The first digit is
-    the most significant.
+    one more than the last. A background's are the flows on each usable link.
     """
 
     def __init__(self, config: SliceHandoverConfig) -> None:
@@ -21,12 +21,13 @@ class Numbering(Struct):
         self.choices = config.deployed.sum(axis=1)
         self.radix = self.choices + (config.user_turnover > 0)
         self.n_attachments = int(self.radix.prod())
-        self.place = self.n_attachments // self.radix.cumprod()
+        self.place = place_values(self.radix.tolist())
         self.rank_of = config.deployed.cumsum(axis=1) - 1  # (users, candidates)
         self.ranked = np.argsort(~config.deployed, axis=1, stable=True)  # (users, ranks)
         self.links = config.usable_links
         self.levels = config.max_background + 1
         self.n_backgrounds = self.levels ** len(self.links)
+        self.link_place = place_values([self.levels] * len(self.links))
 
     @inlined
     def rank(self, k: int, candidate: int) -> int:
@@ -43,7 +44,7 @@ class Numbering(Struct):
 
     @kernel
     def candidate(self, attachment: int, k: int) -> int:
-        rank = attachment // self.place[k] % self.radix[k]
+        rank = digit_of(attachment, self.place[k], self.radix[k])
         return int(self.ranked[k, rank]) if rank < self.choices[k] else IDLE
 
     @kernel
@@ -54,6 +55,6 @@ class Numbering(Struct):
 
     @kernel
     def set_background(self, world: Network, background: int) -> None:
-        for link in self.links[::-1]:
-            background, world.background[link] = divmod(background, self.levels)
+        for d, link in enumerate(self.links):
+            world.background[link] = digit_of(background, self.link_place[d], self.levels)
         world.recount()

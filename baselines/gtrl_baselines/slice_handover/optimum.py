@@ -23,6 +23,7 @@ from gtrl_envs.core.compiler import entry, kernel
 from gtrl_envs.core.config import Config, real
 from gtrl_envs.core.game import Seat
 from gtrl_envs.core.player import Player
+from gtrl_envs.jit.cache import remembered
 from gtrl_envs.slice_handover.config import SliceHandoverConfig
 from gtrl_envs.slice_handover.game import SliceHandover
 from gtrl_envs.slice_handover.rules import IDLE, Network
@@ -88,10 +89,15 @@ def solve(config: SliceHandoverConfig, gamma: float = 1.0) -> Plan:
     if (reason := refusal(config, gamma)) is not None:
         other = "assignment" if is_assignable(config) else "lazy_saw"
         raise ValueError(f"{reason}; the policy `{other}` works at any size")
-    return _solve(replace(config, reward_mode="team", rss_noise_db=0), gamma)
+    return _recall(replace(config, reward_mode="team", rss_noise_db=0), gamma)
 
 
 @lru_cache(maxsize=4)
+def _recall(config: SliceHandoverConfig, gamma: float) -> Plan:
+    """The default game takes seconds to solve, which each new process would otherwise wait."""
+    return remembered(_solve, repr([config.describe(), gamma]), config, gamma)
+
+
 def _solve(config: SliceHandoverConfig, gamma: float) -> Plan:
     game, numbering = SliceHandover(config), Numbering(config)
     stations = numbering.links // config.n_slices

@@ -12,7 +12,7 @@ from gtrl_experiments.viewer import Playback, has_display, run_window
 
 #: Who plays when no policy is named.
 FEATURED = {
-    ("pursuit", "pursuer"): "game_q_tuned",
+    ("pursuit", "pursuer"): "champion",
     ("network_dilemma", "node"): "imitate_best",
     ("slice_handover", "user"): "lazy_saw",
     ("crowdsensing", "server"): "spa",
@@ -22,6 +22,7 @@ FEATURED = {
 
 #: What is shown when the command has no options at all, where the default game is a dull sight.
 SHOWCASES: dict[str, dict[str, object]] = {
+    "pursuit": {"policy": "champion", "opponent": ["champion"]},
     "network_dilemma": {
         "parameters": [
             ("network", "moore"),

@@ -34,16 +34,17 @@ from gtrl_envs.pursuit.steering import STAY, bearing, command, take
 FOLDER = Path(__file__).with_name("champions")
 #: Of the files. Stored results are filed under the source, which so changes with the weights.
 DIGESTS = {"pursuer": "", "evader": ""}
-N_INPUTS, WIDTH = OTHERS + 3 * PER_OTHER, 128
+N_INPUTS, WIDTH = OTHERS + 3 * PER_OTHER, 192
 #: The league's longest step, which was its unit of velocity, over a pursuer's.
-LONGEST_STEP = 1.05
+LONGEST_STEP = 1.15
+#: They keep this share of the noise that they learned with. With none, they can stick in a corner.
 NOISE = 0.5
 
 
 @cache
 def _weights(role: str) -> Array:
-    with np.load(FOLDER / f"{role}.npz") as saved:
-        return np.array(saved["memory/actor"][0, 0])
+    weights: Array = np.load(FOLDER / f"{role}.npy")
+    return weights
 
 
 class Champion(Player[Arena]):
@@ -72,7 +73,6 @@ class Champion(Player[Arena]):
 
     @inlined
     def draw(self, axis: int) -> float:
-        """It keeps some of the noise that it learned with, which frees it where it would stick."""
         drawn = self.network.outputs[axis] + self.deviations[axis] * self.stream.normal()
         return float(min(max(drawn, -1.0), 1.0))
 
