@@ -35,26 +35,25 @@ class Checkpoint(Transient):
         checkpoint.drivers = simulation.drivers
         return checkpoint
 
-    def resume(self, simulation: Simulation, origin: object) -> None:
-        """Move a new simulation to this episode, unless its match or its layout is another."""
+    def fits(self, simulation: Simulation, origin: object) -> bool:
+        """Whether a new simulation has this episode's match and layout."""
+        saved, now = json.loads(self.match), json.loads(_describe(simulation, origin))
+        remembers = any(driver.remembers for driver in simulation.drivers)
+        if not _agree(saved, now, simulation) or (remembers and not self._drove(simulation)):
+            return False
+        return all(
+            path in self.arrays
+            and _layout(struct, self.arrays[path]) == _layout(struct, getattr(struct, name))
+            for path, struct, name in _fields(simulation)
+        )
+
+    def _drove(self, simulation: Simulation) -> bool:
+        """Whether its Python policies are these, and are as the episode left them."""
         before = [id(driver.policy) for driver in self.drivers if driver.intact]
-        same = before == [id(driver.policy) for driver in simulation.drivers]
-        if not _agree(
-            json.loads(self.match), json.loads(_describe(simulation, origin)), simulation
-        ):
-            return
-        if not same and any(driver.remembers for driver in simulation.drivers):
-            return
-        for path, struct, name in _fields(simulation):
-            own, saved = getattr(struct, name), self.arrays.get(path)
-            # An opponent that learns may have grown its tables.
-            axes = 1 if isinstance(struct, Memory) else None
-            if saved is None or (saved.dtype, saved.ndim, saved.shape[:axes]) != (
-                own.dtype,
-                own.ndim,
-                own.shape[:axes],
-            ):
-                return
+        return before == [id(driver.policy) for driver in simulation.drivers]
+
+    def resume(self, simulation: Simulation) -> None:
+        """Move a simulation that fits to this episode."""
         for path, struct, name in _fields(simulation):
             if isinstance(struct, Memory):
                 setattr(struct, name, PerWorld(self.arrays[path].copy()))
@@ -65,11 +64,16 @@ class Checkpoint(Transient):
                 player.check_episode()
         except ValueError as error:
             raise ValueError(f"the agent's saved episode is damaged: {error}") from None
-        if same and before:
+        if simulation.drivers and self._drove(simulation):
             ports = [p for p in simulation.players if isinstance(p, Port)]
             for port, driver in zip(ports, self.drivers, strict=True):
                 port.driver = driver
             simulation.drivers = self.drivers
+
+
+def _layout(struct: Struct, rows: Array) -> object:
+    """An opponent that learns may have grown its tables."""
+    return rows.dtype, rows.ndim, rows.shape[: 1 if isinstance(struct, Memory) else None]
 
 
 def _fields(simulation: Simulation) -> Iterator[tuple[str, Struct, str]]:

@@ -21,8 +21,8 @@ from gtrl_envs.core.game import Game
 from gtrl_envs.core.player import Memory
 from gtrl_envs.errors import unknown
 from gtrl_envs.files import atomic
-from gtrl_envs.jit.struct import PerWorld, check_size
-from gtrl_envs.play.strategy import policies
+from gtrl_envs.jit.struct import check_size
+from gtrl_envs.play.strategy import memory_of, policies
 from gtrl_envs.registry import game_class
 
 FORMAT, FORMAT_VERSION = "gtrl-agent", 1
@@ -124,7 +124,7 @@ def _agent(
                 raise ValueError(f"{key} is no array with a row for each of its {len(seeds)} runs")
             if not np.isfinite(rows).all():
                 raise ValueError(f"{key} holds NaN or infinity")
-        memory = Memory(len(seeds), **{key: PerWorld(rows) for key, rows in tables.items()})
+        memory = memory_of(tables, len(seeds))
         agent = Agent(name, kind, params, game.name, role, seeds, memory, header["shape"])
         agent.checkpoint, agent.trained_in = _history(header, _part(arrays, "episode/"), tables)
     except ValueError as error:

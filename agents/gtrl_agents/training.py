@@ -158,11 +158,14 @@ def start_training(
     )
     loop = open_loop(environment, lineup, n_roots * per_root, threads, training=True)
     trained = agents[0].steps if agents else _count_call(first.policy)
-    loop.seed(
-        [s for root in roots for s in derive_seeds(root, per_root, Purpose.TRAINING, trained)]
-    )
-    if isinstance(first.policy, Agent) and first.policy.checkpoint and isinstance(loop, Simulation):
-        first.policy.checkpoint.resume(loop, _origin(environment, seed))
+    seeds = [s for root in roots for s in derive_seeds(root, per_root, Purpose.TRAINING, trained)]
+    saved = first.policy.checkpoint if isinstance(first.policy, Agent) else None
+    if saved and isinstance(loop, Simulation) and saved.fits(loop, _origin(environment, seed)):
+        if loop.drivers:  # a checkpoint has all random streams but those of Python policies
+            loop.seed(seeds)
+        saved.resume(loop)
+    else:
+        loop.seed(seeds)
     return loop
 
 

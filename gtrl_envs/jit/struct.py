@@ -50,6 +50,14 @@ def check_size(what: str, n_bytes: float) -> None:
         )
 
 
+def aligned_rows(array: Array, n: int) -> Array:
+    """`n` rows, taken from the array's in turn, that start on a cache line as SIMD prefers."""
+    shape = (n, *array.shape[1:])
+    raw = np.empty(math.prod(shape) * array.itemsize + 64, np.uint8)
+    rows: Array = np.ndarray(shape, array.dtype, raw, -raw.ctypes.data % 64)
+    return array.take(np.arange(n), 0, rows, "wrap")
+
+
 def shared(row: Array) -> Array:
     """A per-world field whose one row serves every world."""
     return PerWorld(row[None])  # type: ignore[return-value]

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-import numpy as np
-
 from gtrl_envs import registry
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.config import Config
@@ -14,7 +12,7 @@ from gtrl_envs.core.player import Memory, Player, Random
 from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.errors import unknown
-from gtrl_envs.jit.struct import PerWorld, check_size
+from gtrl_envs.jit.struct import PerWorld, aligned_rows, check_size
 
 #: A class of player, for whichever world and parameters.
 Kind = type[Player[Any, Any]]
@@ -38,7 +36,7 @@ def kind_of(name: str, game: Game, role: str) -> Kind | None:
 def memory_of(arrays: dict[str, Array], n_runs: int) -> Memory:
     """So many runs, which take these arrays' rows in turn."""
     check_size(f"{n_runs:,} runs' tables", n_runs * sum(a[0].nbytes for a in arrays.values()))
-    return Memory(n_runs, **{k: PerWorld(a[np.arange(n_runs) % len(a)]) for k, a in arrays.items()})
+    return Memory(n_runs, **{k: PerWorld(aligned_rows(a, n_runs)) for k, a in arrays.items()})
 
 
 @dataclass(eq=False)

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import gtrl_agents
 import gtrl_envs
+from gtrl_agents import crossplay, load, make
 from gtrl_experiments.cli import main
 from gtrl_experiments.commands import league as command
 from gtrl_experiments.runner import kept_open
@@ -44,17 +44,17 @@ def test_the_table_is_the_members_cross_play_and_the_gains_follow_from_it():
     game = gtrl_envs.make_game("anti_jamming", sensing_error=0, primary_prob=0, max_cycles=200)
     sides = [
         {
-            name: gtrl_agents.load(f"out/members/{name}.npz") if "-" in name else name
+            name: load(f"out/members/{name}.npz") if "-" in name else make(name, game, control=who)
             for name in side
         }
-        for side in data["equilibrium"].values()
+        for who, side in zip(data["sides"], data["equilibrium"].values(), strict=True)
     ]
     assert [list(side) for side in sides] == [
         ["fixed", "user-1", "user-2"],
         ["reactive", "jammer-1", "jammer-2"],
     ]
     assert [member.steps for member in list(sides[0].values())[1:]] == [20_000, 40_000]
-    table = gtrl_agents.crossplay(*sides, game, episodes=4).means()
+    table = crossplay(*sides, game, episodes=4).means()
     np.testing.assert_allclose(data["return"], table)
     gains = max(table[1, 0] - table[0, 0], 0) + max(table[0, 0] - table[0, 1], 0)
     assert data["exploitability"][0] == pytest.approx(gains)

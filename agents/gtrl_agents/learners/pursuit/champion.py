@@ -16,6 +16,7 @@ from gtrl_envs.core.compiler import inlined, kernel, nonnegative
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Seat
 from gtrl_envs.core.player import Player
+from gtrl_envs.jit.struct import aligned_rows
 from gtrl_envs.pursuit.arena import IDLE, Arena
 from gtrl_envs.pursuit.geometry import HEADINGS
 from gtrl_envs.pursuit.senses import (
@@ -33,7 +34,7 @@ from gtrl_envs.pursuit.steering import STAY, bearing, command, take
 
 FOLDER = Path(__file__).with_name("champions")
 #: Of the files. Stored results are filed under the source, which so changes with the weights.
-DIGESTS = {"pursuer": "", "evader": ""}
+DIGESTS = {"pursuer": "f5d2c2194d3a", "evader": "e6ea280372b0"}
 N_INPUTS, WIDTH = OTHERS + 3 * PER_OTHER, 192
 #: The league's longest step, which was its unit of velocity, over a pursuer's.
 LONGEST_STEP = 1.15
@@ -43,8 +44,8 @@ NOISE = 0.5
 
 @cache
 def _weights(role: str) -> Array:
-    weights: Array = np.load(FOLDER / f"{role}.npy")
-    return weights
+    weights = np.load(FOLDER / f"{role}.npy")
+    return aligned_rows(weights, len(weights))
 
 
 class Champion(Player[Arena]):
