@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from gtrl_agents.origin import with_defaults
 from gtrl_envs.core.arrays import Array
-from gtrl_envs.core.config import Config
 from gtrl_envs.core.player import Memory
 from gtrl_envs.jit.struct import PerWorld, Struct, Transient
 from gtrl_envs.play.driver import Driver
@@ -113,14 +113,8 @@ def _describe(simulation: Simulation, origin: object) -> str:
 
 
 def _agree(saved: list[Any], now: list[Any], simulation: Simulation) -> bool:
-    """A parameter that is newer than the saved match had, in effect, its default."""
-
-    def filled(values: dict[str, object], config: Config) -> object:
-        usual = {name: each.default for name, each in config.parameters().items()}
-        return json.loads(json.dumps(usual)) | values
-
-    saved[2] = filled(saved[2], simulation.lineup.game.config)
+    saved[2] = with_defaults(saved[2], simulation.lineup.game.config)
     for entry, place in zip(saved[3], simulation.lineup.places, strict=False):
         if isinstance(place.policy, Strategy) and len(entry) > 4:
-            entry[4] = filled(entry[4], place.policy.params)
+            entry[4] = with_defaults(entry[4], place.policy.params)
     return saved == now

@@ -138,7 +138,7 @@ def _notes(lineup: Lineup, n_episodes: int) -> list[str]:
 def _summarise(game: Game, metric: str, values: Floats, runs: int) -> Interval:
     # One run's episodes share its luck in training, so are not independent.
     spread = interval([values[run::runs].mean() for run in range(runs)] if runs > 1 else values)
-    if game.metrics.get(metric) == "sum" and np.isin(values, (0, 1)).all():
+    if metric in game.shares and game.metrics.get(metric) == "sum":
         _, low, high = pooled = proportion(values)
         spread = Interval(spread.mean, min(spread.low, low), max(spread.high, high))
         spread = spread if runs > 1 else pooled
@@ -225,7 +225,7 @@ def _compare(
         place.role,
         place.agents,
         place.policy,
-        lineup.rivals,
+        lineup.sole_opponents,
         results,
         replay,
         seeds,

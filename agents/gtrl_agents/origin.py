@@ -3,6 +3,7 @@
 import json
 from typing import NamedTuple
 
+from gtrl_envs.core.config import Config
 from gtrl_envs.core.game import Game
 from gtrl_envs.play.lineup import Lineup
 
@@ -20,14 +21,19 @@ class Origin(NamedTuple):
 
     def differences(self, game: Game) -> dict[str, object]:
         """The parameters that were otherwise than in this game, with the values that they had."""
-        usual = json.loads(json.dumps({k: p.default for k, p in game.Config.parameters().items()}))
-        then, now = usual | self.parameters, _in_json(game)
+        then, now = with_defaults(self.parameters, game.config), _in_json(game)
         return {name: then[name] for name in now if then[name] != now[name]}
 
     def note(self, name: str, game: Game) -> list[str]:
         now, differences = _in_json(game), self.differences(game).items()
         changes = [f"{key}={value} (here {now[key]})" for key, value in differences]
         return [f"{name} was trained with {', '.join(changes)}."] if changes else []
+
+
+def with_defaults(values: dict[str, object], config: Config) -> dict[str, object]:
+    """A parameter that is newer than these stored values had, in effect, its default."""
+    usual = {name: each.default for name, each in config.parameters().items()}
+    return dict(json.loads(json.dumps(usual))) | values
 
 
 def _in_json(game: Game) -> dict[str, object]:

@@ -8,6 +8,7 @@ import numpy as np
 from gtrl_agents.environment import Environment
 from gtrl_agents.stepwise.loop import StepwiseLoop
 from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.mixture import Mixture
 from gtrl_envs.play.python_policy import PerAgent
 from gtrl_envs.play.simulation import FOREVER, Simulation
 from gtrl_envs.play.strategy import Strategy
@@ -23,6 +24,8 @@ def open_loop(
     if environment.wrapped is not None:
         if threads != 1:
             raise ValueError("threads has no effect behind a wrapper, where there is one world")
+        if isinstance(lineup.controlled[0].policy, Mixture):
+            raise ValueError("behind a wrapper, a Mixture can only be the opponent")
         return StepwiseLoop(environment, lineup, training=training)
     loop = Simulation(lineup, n_worlds, threads, environment.interface(lineup), training=training)
     loop.start_from(environment.options or {})
@@ -39,7 +42,7 @@ def chunks(loop: Loop, rounds: int = FOREVER, episodes: int = FOREVER) -> Iterat
         yield
 
 
-def wants_envs_worlds(lineup: Lineup) -> bool:
+def has_stateful_policy(lineup: Lineup) -> bool:
     """A Python policy may keep state for just as many worlds as `env` has."""
     policies = (place.policy for place in lineup.places)
     return any(

@@ -137,7 +137,7 @@ def _agent(
 def _history(
     header: Header, episode: dict[str, Array], tables: dict[str, Array]
 ) -> tuple[Checkpoint | None, Origin | None]:
-    """The first release wrote neither a digest nor `trained_in`, which its `match` holds."""
+    """The digest is optional. Where `trained_in` is missing, `match` supplies it."""
     checkpoint, origin = None, header.get("trained_in")
     try:
         if header.get("match"):

@@ -15,13 +15,14 @@ from gtrl_agents.deep import Model
 from gtrl_agents.environment import AnyEnv, Environment
 from gtrl_agents.origin import Origin
 from gtrl_agents.progress import progress_bar
-from gtrl_agents.running import Loop, chunks, open_loop, wants_envs_worlds
+from gtrl_agents.running import Loop, chunks, has_stateful_policy, open_loop
 from gtrl_agents.tensorboard import Board
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import checked, count, describe, within
 from gtrl_envs.core.game import Options
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.play.lineup import Lineup
+from gtrl_envs.play.mixture import Mixture
 from gtrl_envs.play.simulation import FOREVER, Simulation
 
 MAX_STEPS = 10**15
@@ -64,9 +65,11 @@ def train(
         raise ValueError("train() was given no policy")
     if any(isinstance(player, Model) for player in players):
         raise TypeError("a Stable-Baselines3 model trains by its own loop: call its learn()")
+    if any(isinstance(player, Mixture) for player in players):
+        raise TypeError("a Mixture can be evaluated, or be the opponent; train its members singly")
     environment, lineup = Environment.seating(players, env, control, opponent, options)
     agents = [player for player in players if isinstance(player, Agent)]
-    if lineup.opponent is None and agents == players[:1] == players:
+    if lineup.opponent is None and len(players) == len(agents) == 1:
         lineup = environment.seating(players, env, control, agents[0].kind.training_opponent)[1]
     if steps is None and episodes is None:
         budget = agents[0].kind.budget_in(lineup.game) if agents else {}
@@ -79,7 +82,7 @@ def train(
     n_episodes = FOREVER if episodes is None else count("episodes", episodes, MAX_STEPS)
     if settle is not None:
         settle = checked("settle", settle, "a positive number", within("(0, inf)"))
-        _values(agents)
+        _values(agents)  # raises now if there are no tables to watch
     usual_window = max(min(n_steps, n_episodes * lineup.game.max_cycles) // 1000, 1)
     window = usual_window if window is None else count("window", window, MAX_STEPS)
 
@@ -88,7 +91,8 @@ def train(
         pooled, trained = any(each.pooled for each in agents), agents[0].steps if agents else 0
         # One run may have many worlds. An earlier call then played a few of this one's steps.
         per_round = len(loop.rounds) if pooled else 1
-        n_rounds = -(-(trained + n_steps) // per_round) - -(-trained // per_round)
+        before, after = (-(-n // per_round) for n in (trained, trained + n_steps))  # rounded up
+        n_rounds = after - before
         loop.tally.window = max(window // per_round, 1)
         curves = (
             partial(Curves.pooled, loop.tally, per_round)
@@ -150,7 +154,7 @@ def start_training(
         per_root = agents[0].kind.pooled_worlds(
             agents[0].params, len(first.agents), environment.n_worlds
         )
-        if wants_envs_worlds(lineup):
+        if has_stateful_policy(lineup):
             per_root = environment.n_worlds
     own = agents and seed is None
     roots = (

@@ -39,5 +39,5 @@ class Reference:
 
     metrics: dict[str, Floats] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    #: Solves for the rival's exact best response to the policy. It may give None after all.
+    #: Gives the rival's exact best response to the policy: an agent, a name, or after all None.
     attacker: Callable[[], object] | None = None

@@ -16,6 +16,8 @@ from gtrl_envs.errors import unknown
 from gtrl_experiments.notices import announce_compiling
 
 POLICY_HELP = "a name, a saved agent, a Stable-Baselines3 model or module:callable"
+#: What several opponents mean, where they form no mixture.
+SEVERAL = {"crossplay": "each has a column", "league": "those to start from"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,7 +76,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
             action="append",
             default=[],
             metavar="[WHO=]P[@WEIGHT]",
-            help="who plays the other agents; several for the same agents form a mixture",
+            help=f"who plays the other agents; {SEVERAL.get(name, 'several form a mixture')}",
         )
         _add_assignments(sub, "--set", "parameters", "game")
         _add_assignments(sub, "--with", "settings", "policy")
@@ -110,7 +112,12 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     sub = game_command("train", "train a learner and save it")
     sub.add_argument("--policy", required=True, metavar="P", help="a name, or an agent to resume")
-    sub.add_argument("--steps", type=_count, metavar="N", help="default: the learner's budget")
+    sub.add_argument(
+        "--steps",
+        type=_count,
+        metavar="N",
+        help="rounds, or samples for ppo and dqn; default: its budget",
+    )
     sub.add_argument("--out", required=True, metavar="FILE")
     sub.add_argument("--tensorboard", metavar="DIR", help="log the curves there")
 
@@ -124,7 +131,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub.add_argument(
         "--steps", type=_count, metavar="N", help="to learn it; default: ippo's budget"
     )
-    sub.add_argument("--out", metavar="FILE", help="save the attacker")
+    sub.add_argument("--out", metavar="FILE", help="save the best response")
 
     sub = with_runner(game_command("league", "train best responses to each other, round by round"))
     sub.add_argument(

@@ -5,9 +5,13 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from gtrl_envs.jit.cache import PACKAGES, is_ours, note_source
+
+#: Ours that affect results but load PyTorch, and so are imported where `note_source` does not look.
+_LAZY = "gtrl_agents.learners.neural.ppo", "gtrl_agents.deep.wrapped", "gtrl_envs.sb3"
 
 
 def file_digest(*paths: str | Path) -> str:
@@ -22,8 +26,11 @@ def code_digest(module: str) -> str:
     disagrees with the sweep, rather than filing old results under the new digest.
     """
     file = getattr(sys.modules[module], "__file__", None)
-    if is_ours(module) or not file:
-        return note_source(module)
+    if is_ours(module):
+        lazy = (spec.origin for spec in map(find_spec, _LAZY) if spec and spec.origin)
+        return note_source(module) + file_digest(*lazy)
+    if not file:
+        return ""
     path = Path(file)
     root = path.parents[module.count(".") + (path.stem == "__init__")]
     installed = root.name in ("site-packages", "dist-packages")

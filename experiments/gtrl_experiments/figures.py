@@ -37,7 +37,6 @@ _STYLE: Any = {
     "legend.fontsize": 8,
     "legend.frameon": False,
     "lines.linewidth": 1.5,
-    "pdf.fonttype": 42,
     "text.parse_math": False,  # labels may be users' text
 }
 
@@ -77,20 +76,8 @@ def band(
     axes.fill_between(x, mean - half, mean + half, color=colour, alpha=0.2, linewidth=0)
 
 
-def _name(by: str, level: Any) -> str:
-    return str(level) if by in ("label", "policy", "opponent", "game") else f"{by} = {level}"
-
-
 def _in_order(levels: list[Any]) -> list[Any]:
     return sorted(levels) if all(isinstance(each, int | float) for each in levels) else levels
-
-
-def curves(axes: Axes, results: Results, metric: str, by: str = "label") -> None:
-    """A training curve for each level of `by`."""
-    for series, level in enumerate(results.levels(by)):
-        band(axes, *results.curve(metric, **{by: level}), _name(by, level), series)
-    axes.set(xlabel="Round", ylabel=metric)
-    axes.margins(x=0)
 
 
 def trend(axes: Axes, results: Results, metric: str, x: str, label: str, series: int) -> None:
@@ -145,11 +132,9 @@ def grid(axes: Axes, means: Floats, xs: Sequence[str], ys: Sequence[str], **opti
     return image
 
 
-def as_files(figures: Mapping[str, Figure], kinds: Sequence[str] = ("png",)) -> dict[str, bytes]:
+def as_files(figures: Mapping[str, Figure]) -> dict[str, bytes]:
     files = {}
     for name, figure in figures.items():
-        for kind in kinds:
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format=kind, dpi=200, bbox_inches="tight")
-            files[f"{name}.{kind}"] = buffer.getvalue()
+        figure.savefig(buffer := io.BytesIO(), format="png", dpi=200, bbox_inches="tight")
+        files[f"{name}.png"] = buffer.getvalue()
     return files

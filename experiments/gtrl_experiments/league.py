@@ -96,7 +96,8 @@ class League:
 
     def _response(self, last: Round, side: int, number: int) -> Run:
         """It goes on from the side's last response, which is far quicker than starting again."""
-        other, (own, theirs) = 1 - side, self.sides[:: 1 - 2 * side]
+        other = 1 - side
+        own, theirs = self.sides[side], self.sides[other]
         weights = (1 - self.anchor) * last.weights[other]
         anchored = np.array([named.weight for named in self.founders[other]])
         weights[: len(anchored)] += self.anchor * anchored / anchored.sum()

@@ -68,7 +68,12 @@ class Named:
     weight: float = 1.0
 
     @classmethod
-    def opponent(cls, text: str, rival: "Named", settings: Mapping[str, object]) -> "Named":
+    def of(cls, text: str, game: Game, control: str | None) -> "Named":
+        """With no `control`, it plays what it was saved for, or else the game's usual role."""
+        return cls(text, game, control or saved_control(text, game) or role_of(game, None))
+
+    @classmethod
+    def opponent(cls, text: str, rival: "Named") -> "Named":
         """Read "[WHO=]POLICY[@WEIGHT]". Without WHO, it plays what the lineup would give it."""
         game, (who, text, weight) = rival.game, read_entrant(text)
         if who is None:
@@ -80,7 +85,7 @@ class Named:
             who, *_ = roles_for(
                 game, agents_of(game, rival.control), text if built_in else stand_in
             )
-        return cls(text, game, who, settings, weight)
+        return cls(text, game, who, weight=weight)
 
     @property
     def role(self) -> str:
@@ -193,7 +198,7 @@ def refusal(name: str, settings: Mapping[str, object], policies: Sequence[Named]
             params = policy.kind.parameters(**policy.taking(settings).settings)
             return Unused(f"{policy.text}'s {name}", params.unused().get(name, "here"))
     if all(Path(policy.text).is_file() for policy in policies):
-        return ValueError(f"{policies[0].text} keeps the settings that it was saved with")
+        return ValueError(f"{policies[0].text} keeps the parameters that it was saved with")
     texts = " or ".join(dict.fromkeys(policy.text for policy in policies))
     return unknown(f"parameter of {texts}", name, [k for p in policies for k in p.accepted or ()])
 

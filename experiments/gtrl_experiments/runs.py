@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,8 +33,6 @@ from gtrl_experiments.lookup import (
     learn,
     opponents,
     reference_digest,
-    role_of,
-    saved_control,
 )
 
 FORMAT, FORMAT_VERSION = "gtrl-run", 1
@@ -115,15 +113,10 @@ class Run:
 
     def named(self) -> tuple[Named, list[Named]]:
         game = named_game(self.game, self.parameters)
-        policy = Named(
-            self.policy,
-            game,
-            self.control or saved_control(self.policy, game) or role_of(game, None),
-            self.settings,
-        )
+        policy = replace(Named.of(self.policy, game, self.control), settings=self.settings)
         texts = [self.opponent] if isinstance(self.opponent, str) else self.opponent or ()
         settings = self.opponent_settings
-        return policy, [Named.opponent(text, policy, {}).taking(settings) for text in texts]
+        return policy, [Named.opponent(text, policy).taking(settings) for text in texts]
 
     def identity(self) -> Record:
         """All that decides the result, with defaults filled in and the code's digests."""
@@ -146,10 +139,11 @@ class Run:
 
     def execute(self) -> Record:
         """Train, evaluate and measure, and return the record to store."""
+        self.identity()  # imports users' code, and so any PyTorch that is to be seeded
         named, rivals = self.named()
         kinds = [each.kind for each in (named, *rivals)]
         built_in = all(isinstance(kind, type) and issubclass(kind, Player) for kind in kinds)
-        with nullcontext() if built_in else seeded_globals(self.seed):
+        with nullcontext() if built_in and not self.measure else seeded_globals(self.seed):
             return _execute(self, named, rivals)
 
 
@@ -160,7 +154,7 @@ def key_of(identity: Record) -> str:
 _opponents: dict[str, Any] = {}
 
 
-def _opponent(run: Run, named: Named) -> Any:
+def trained_opponent(run: Run, named: Named) -> Any:
     """Trained once in each process if all seeds share it."""
     if run.opponent_seed is None or named.kind is None:  # only built-in ones stay unchanged by play
         return named.ready(run.seed)
@@ -199,7 +193,7 @@ def seed_globals(seed: int) -> None:
 
 def _execute(run: Run, named: Named, rivals: list[Named]) -> Record:
     game, policy = named.game, named.make(run.seed)
-    opponent = opponents(rivals, partial(_opponent, run))
+    opponent = opponents(rivals, partial(trained_opponent, run))
     seating: dict[str, Any] = {"opponent": opponent, "control": run.control}
     metrics: dict[str, float] = {}
     series: Record = {"curves": {}, "episodes": {}}
@@ -252,9 +246,13 @@ def _as_file(agent: Agent) -> bytes:
 
 
 def _unbroken(run: Run, game: Game) -> Game:
-    """A game with no natural end is trained on in one episode, unless `max_cycles` was given."""
+    """A game with no natural end is trained on in one episode, unless `max_cycles` was given.
+
+    Several opponents may form a mixture, which is drawn only as an episode starts.
+    """
     steps = min(run.steps or 0, MAX_CYCLES)
-    if game.continuing and "max_cycles" not in run.parameters and steps > game.max_cycles:
+    episodic = "max_cycles" in run.parameters or isinstance(run.opponent, tuple)
+    if game.continuing and not episodic and steps > game.max_cycles:
         return named_game(run.game, run.parameters | {"max_cycles": steps})
     return game
 

@@ -80,10 +80,10 @@ class Study:
     #: Only what the paper itself claims.
     claims: Callable[[Data], Sequence[Claim]]
     #: Three plain sentences on what holds, worded from the data.
-    summary: Callable[[Data], str] = lambda _: ""
-    readings: Sequence[Reading] = ()
+    summary: Callable[[Data], str]
+    readings: Sequence[Reading]
     #: Our own questions, such as whether a step of the method helps. They are not counted.
-    ablations: Callable[[Data], Sequence[Claim]] = lambda _: ()
+    ablations: Callable[[Data], Sequence[Claim]]
     #: By file name, without a suffix.
     figures: Callable[[Data], Mapping[str, Chart]]
     #: Markdown for the game's page: every policy against the optimum, and how it was measured.

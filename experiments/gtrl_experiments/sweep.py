@@ -30,7 +30,7 @@ from typing import Any, ClassVar, NamedTuple
 from gtrl_envs.core.config import Config, Unused, between, checked, custom, flag, whole
 from gtrl_envs.errors import unknown
 from gtrl_envs.registry import game_class
-from gtrl_experiments.lookup import Named, effective, refusal, role_of, saved_control
+from gtrl_experiments.lookup import Named, effective, refusal
 from gtrl_experiments.runs import Run, is_foreign, named_game
 
 MAX_RUNS = 10**6
@@ -267,11 +267,7 @@ class Sweep(Config):
                 taken = _taken_by(game, chosen["set"] | seeded)
                 parameters = {name: taken[name] for name in taken if name not in seeded}
                 sample = named_game(game, parameters)
-                named = Named(
-                    policy,
-                    sample,
-                    self.control or saved_control(policy, sample) or role_of(sample, None),
-                )
+                named = Named.of(policy, sample, self.control)
                 rivals = " + ".join(opponent) if isinstance(opponent, tuple) else opponent
                 columns = {"label": label or policy, "game": game, "policy": policy}
                 columns |= {"opponent": rivals, "train_steps": steps, **varied}

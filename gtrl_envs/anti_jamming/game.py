@@ -45,7 +45,7 @@ class AntiJamming(Game[AntiJammingConfig]):
     Config = AntiJammingConfig
     control = "user"
     options = ("channels",)
-    fixed = ("observation",)  # two of them can have one space, with other meanings
+    fixed = ("observation",)  # two kinds may share a space, which would hide a change
     scripted: ClassVar = {
         "user": {"fixed": Fixed},
         "jammer": {

@@ -54,7 +54,7 @@ class SharedBand(Band):
             self.user.reward[user] = info.efficiency[user, 0] / self.link.best
             info.collided[user, 0] = self.info.band_free and self.others[user] > 0
 
-    measure_band = Band.measure
+    measure_band = Band.measure  # kernels cannot call `super()`
 
     @inlined
     def measure(self) -> None:

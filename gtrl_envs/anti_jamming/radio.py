@@ -27,7 +27,7 @@ class Link(Struct):
         self.bandwidth = config.bandwidth
         self.power_cost = config.power_cost
         #: The efficiency that earns a reward of 1.
-        self.best = 0.0
+        self.best = 0.0  # the compiled call below needs the field to exist
         self.best = _best_efficiency(self, int(self.gains.argmax()), config.user_powers)
 
     @inlined

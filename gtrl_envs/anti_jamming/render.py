@@ -108,7 +108,7 @@ class Waterfall(Renderer[Band]):
         return range(0, self.n_channels, next(s for s in steps if s * most >= self.n_channels))
 
     def draw(self, canvas: Canvas, world: Band) -> None:
-        gains = world.link.gains  # not in the background, as `configure` may change them
+        gains = world.link.gains
         for channel in self._ticks(10):
             name = f"{channel}  (gain {gains[channel]:.2g})" if self.column > 100 else f"{channel}"
             canvas.text(name, (float(self.across(channel)), TOP - 13), 11, MUTED, "center")

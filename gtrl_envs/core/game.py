@@ -240,7 +240,7 @@ class Game(ABC, Generic[C]):
     scripted: ClassVar[Mapping[str, Mapping[str, type[Struct]]]] = {}
     #: The entries of `World.metrics`. Where they depend on the parameters, `__init__` sets them.
     metrics: Mapping[str, Total] = {}
-    #: Those of them that lie between 0 and 1, as their intervals then must.
+    #: Those of them that lie between 0 and 1, as their intervals then must. A summed one is 0 or 1.
     shares: ClassVar[tuple[str, ...]] = ()
     #: Whether it has no natural end, so that a sweep's training is one unbroken episode.
     continuing: ClassVar[bool] = False

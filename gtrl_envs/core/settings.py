@@ -64,6 +64,11 @@ class Settings(Struct):
         self.value[:] = self.low
         self.stream = Stream(n_worlds if ranges else 1)
 
+    def fill_unset(self, number: float) -> None:
+        """Give this value to the parameters that are None."""
+        for values in (self.low, self.high, self.value):
+            np.nan_to_num(values, copy=False, nan=number)
+
     @kernel
     def draw(self) -> None:
         for k in range(len(self.low)):

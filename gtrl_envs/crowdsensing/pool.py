@@ -45,8 +45,7 @@ class Pool(Struct):
     def __init__(self, config: CrowdsensingConfig, settings: Settings, n_users: int) -> None:
         super().__init__(len(settings))
         self.config, self.settings = config, settings
-        if np.isnan(settings.low[TARGET]):  # left at None, it follows from the size of the pool
-            settings.low[TARGET] = settings.high[TARGET] = settings.value[:, TARGET] = config.wanted
+        settings.fill_unset(config.wanted)  # a target of None follows from the pool's size
         self.top = config.n_levels
         self.worth = config.worth * TICKS
         self.floors, self.ceilings, self.offsets = config.floors, config.ceilings, config.offsets

@@ -64,7 +64,9 @@ def _payoffs(value: Any) -> Payoffs:
 class DilemmaConfig(Config):
     presets: ClassVar = {"paper": {"network": "rg", "n_nodes": 400, "mean_degree": 8}}
 
-    b: float = real(1.2, "[1, 2]", "Temptation b: a defector's pay from a cooperator.", "paper")
+    b: float = real(
+        1.2, f"[1, {MAX_B:g}]", "Temptation b: a defector's pay from a cooperator.", "paper"
+    )
     payoffs: Payoffs | None = custom(
         None,
         "four numbers (R, S, T, P) from -1e9 to 1e9",

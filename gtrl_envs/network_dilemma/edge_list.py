@@ -15,7 +15,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Bools, Ints
 from gtrl_envs.network_dilemma.network import MAX_EDGES, Columns, Network, warn
-from gtrl_envs.network_dilemma.rows import Row, is_number, is_zero, labels_of, tidy
+from gtrl_envs.network_dilemma.rows import Row, count_titles, is_number, is_zero, labels_of, tidy
 
 #: A column with more odd names than this is taken to mix words and numbers on purpose.
 MAX_STRAYS = 3
@@ -106,7 +106,7 @@ def _paired_ends(row: Row, below: list[Row]) -> tuple[int, int] | None:
 
 def _layout(sample: list[Row], columns: Columns | None) -> Layout:
     numbers = tuple(column for column in columns or () if isinstance(column, int))
-    n_titles = next((k for k, row in enumerate(sample) if row.n_filled > 1), len(sample))
+    n_titles = count_titles(sample)
     if columns and not numbers:
         for k, row in enumerate(sample):
             found = tuple(row.cells.index(str(name)) for name in columns if name in row.cells)

@@ -40,7 +40,7 @@ class NetworkDilemma(Game[DilemmaConfig], Transient):
     )
     scripted: ClassVar = {"node": SCRIPTED}
     metrics: Mapping[str, Total] = {"cooperation": "mean", "payoff": "mean"}
-    shares = ("cooperation",)
+    shares = ("cooperation", "fixation", "extinction")
     continuing = True
     render_fps = 12
 

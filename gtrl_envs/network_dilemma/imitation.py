@@ -156,9 +156,8 @@ class ImitateProportional(Imitator):
     @inlined
     def imitate(self, world: Population, i: int) -> int:
         j = self.any_neighbour(world, i)
-        copies = self.stream.uniform() * max(world.stake(i), world.stake(j)) < self.lead(
-            world, j, i
-        )
+        widest = max(world.stake(i), world.stake(j))
+        copies = self.stream.uniform() * widest < self.lead(world, j, i)
         return int(self.stance[j] if copies else self.stance[i])
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Ints
 from gtrl_envs.network_dilemma.network import Network, warn
-from gtrl_envs.network_dilemma.rows import Row, is_number, is_zero, labels_of, tidy
+from gtrl_envs.network_dilemma.rows import Row, count_titles, is_number, is_zero, labels_of, tidy
 
 #: The most nodes of a matrix in a text table, all of whose cells are held at once.
 MAX_SIDE = 5000
@@ -21,7 +21,7 @@ def from_entries(labels: Sequence[Hashable], arcs: Ints, *, weighted: bool) -> N
 
 def read_matrix(rows: list[Row]) -> Network | None:
     """The network, if these rows are a square with the same names, or none, on both sides."""
-    n_titles = next((k for k, row in enumerate(rows) if row.n_filled > 1), len(rows))
+    n_titles = count_titles(rows)
     table = [row.cells for row in rows[n_titles:]]
     if len(table) < 3:
         return None

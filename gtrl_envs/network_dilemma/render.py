@@ -143,7 +143,7 @@ class DilemmaRenderer(Renderer[Population]):
         lower.curve(canvas, rounds[shown], payoff[shown], palette.GREEN)
 
     def _payoff_range(self, config: DilemmaConfig, seen: Sequence[float]) -> tuple[float, float]:
-        """What a game can pay, and what it paid before any `configure`."""
+        """What a game can pay. `seen` may pass that, if `vary` was narrowed in mid-episode."""
         lowest, highest = (0, config.pay_bounds[1] - 1) if config.in_groups else config.pay_bounds
         marks = 0, self.n_games * lowest, self.n_games * highest, *seen
         low, high = float(f"{min(marks):.2g}"), float(f"{max(marks):.2g}")

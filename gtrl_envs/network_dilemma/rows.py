@@ -99,3 +99,8 @@ def labels_of(names: list[str]) -> tuple[Hashable, ...]:
         if name.isdecimal() and (plain := str(int(name))) in wholes:
             raise ValueError(f"{name!r} and {plain!r} may be one node or two; spell them alike")
     return tuple(names)
+
+
+def count_titles(rows: list[Row]) -> int:
+    """The rows at the top that fill only one cell."""
+    return next((k for k, row in enumerate(rows) if row.n_filled > 1), len(rows))

@@ -36,8 +36,7 @@ class Population(World[DilemmaConfig]):
     def __init__(self, game: Game[DilemmaConfig], n_worlds: int, network: Network) -> None:
         super().__init__(game, n_worlds, cooperation_rate=float)
         config = game.config
-        for values in (self.settings.low, self.settings.high, self.settings.value):
-            np.nan_to_num(values, copy=False)  # `public_goods` may be None
+        self.settings.fill_unset(0.0)  # `public_goods` may be None
         self.node = self.team("node", payoff=float)
         self.n_nodes = n = network.n_nodes
         self.network = network

@@ -1,27 +1,48 @@
 """Counts the frames that a learner plays, through whichever views it makes."""
 
+import multiprocessing
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from weakref import WeakValueDictionary
 
 from gtrl_envs.core.arrays import Ints
 
-#: The counting process's id. Its children inherit it, and so know that they are not counted.
-_COUNTER = "GTRL_COUNTING_FRAMES"
+#: For each simulation that has played, its worlds' live counts of rounds.
+_live: WeakValueDictionary[int, Ints] = WeakValueDictionary()
 
 
 class Meter:
-    def __init__(self, budget: int, process: str | None = None) -> None:
-        self.budget, self._total, self.process = budget, 0, process or str(os.getpid())
-        #: For each simulation, its worlds' live counts of rounds, and their sum when last read.
+    """Inside `with meter`, every simulation of this process is counted, in any thread."""
+
+    running: "Meter | None" = None
+
+    def __init__(self, budget: int) -> None:
+        self.budget, self._total = budget, 0
+        #: Each simulation's counts, and their sum when last read.
         self._seen: dict[int, tuple[Ints, int]] = {}
 
+    def __enter__(self) -> None:
+        for rounds in list(_live.values()):
+            self.read(rounds)
+        _marker(os.getpid()).touch()
+        Meter.running = self
+
+    def __exit__(self, *_: object) -> None:
+        Meter.running = None
+        _marker(os.getpid()).unlink(missing_ok=True)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        Meter.running = None
+        try:
+            yield
+        finally:
+            Meter.running = self
+
     def read(self, rounds: Ints) -> None:
-        if self.process != str(os.getpid()):
-            raise RuntimeError(
-                "a task's frames cannot be counted in another process: "
-                "use task.make_batch or gym.make_vec(task.id), which are also quicker"
-            )
         now = int(rounds.sum())
         self._total += now - self._seen.get(id(rounds), (rounds, now))[1]
         self._seen[id(rounds)] = rounds, now
@@ -38,26 +59,24 @@ class Meter:
         return self._total
 
 
-_meter = Meter(0, os.environ[_COUNTER]) if os.environ.get(_COUNTER) else None
+def _marker(process: int) -> Path:
+    """It exists while that process counts. A fork server's children would not see a variable."""
+    return Path(tempfile.gettempdir(), f"gtrl-counting-frames-{process}")
 
 
-@contextmanager
-def counted_by(meter: Meter | None) -> Iterator[None]:
-    """Every simulation that plays meanwhile, in any thread, is read by this meter or by none."""
-    outer = _meter
-    _switch(meter)
-    try:
-        yield
-    finally:
-        _switch(outer)
-
-
-def _switch(meter: Meter | None) -> None:
-    global _meter
-    _meter, os.environ[_COUNTER] = meter, meter.process if meter else ""
+def enrol(rounds: Ints) -> None:
+    """A simulation, or a copy of one, calls this before it first plays."""
+    parent = multiprocessing.parent_process()
+    if _marker((parent and parent.pid) or os.getppid()).exists():
+        raise RuntimeError(
+            "a task's frames cannot be counted in another process: "
+            "use task.make_batch or gym.make_vec(task.id), which are also quicker"
+        )
+    _live[id(rounds)] = rounds
+    note(rounds)
 
 
 def note(rounds: Ints) -> None:
-    """A simulation calls this before it first plays, and then at each reset or stretch of a run."""
-    if _meter:
-        _meter.read(rounds)
+    """It calls this now and then, so that a learner stops soon after its budget is spent."""
+    if Meter.running:
+        Meter.running.read(rounds)

@@ -1,8 +1,9 @@
-"""Who plays which agents. `control` and `opponent` are read here, and nowhere else."""
+"""Who plays which agents. `control` and `opponent` are read here."""
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -12,7 +13,7 @@ from gtrl_envs.core.game import Game, Seat
 from gtrl_envs.core.player import Player
 from gtrl_envs.errors import unknown
 from gtrl_envs.play.driver import Driver
-from gtrl_envs.play.mixture import members
+from gtrl_envs.play.mixture import Mixture, members
 from gtrl_envs.play.port import CodedPort, Interface, Port
 from gtrl_envs.play.python_policy import PerAgent
 from gtrl_envs.play.rewards import Rewards
@@ -86,7 +87,8 @@ class Lineup:
                 raise TypeError(f"make the policy first: gtrl_agents.make({policy!r}, env)")
             wish = None if places else control
             free = [p.role for p in self.controlled if all(p.role != q.role for q in places)]
-            own = getattr(policy, "control", None) or getattr(policy, "role", None)
+            lead, _ = next(members(policy))
+            own = getattr(lead, "control", None) or getattr(lead, "role", None)
             if not _index(self.game, own) and own not in self.game.roles:
                 own = free[0] if places and free else None
             place = self.place_of(wish or own)
@@ -109,12 +111,19 @@ class Lineup:
             )
         return Place(role, agents)
 
-    @property
+    @cached_property
     def places(self) -> tuple[Place, ...]:
-        return self.controlled + self.opponents
+        """All that take a seat. A controlled mixture has a place a member, as an opponent has."""
+        first, *rest = self.controlled
+        if not isinstance(first.policy, Mixture):
+            return self.controlled + self.opponents
+        drawn = (
+            replace(p, agents=first.agents) for p in mixed(self.game, first.role, first.policy)
+        )
+        return *drawn, *rest, *self.opponents
 
     @property
-    def rivals(self) -> dict[str, object]:
+    def sole_opponents(self) -> dict[str, object]:
         """For each role whose uncontrolled agents all follow one policy, that policy."""
         roles = [place.role for place in self.opponents]
         return {p.role: p.policy for p in self.opponents if roles.count(p.role) == 1}
@@ -122,13 +131,18 @@ class Lineup:
     def afresh(self) -> "Lineup":
         """The same, with copies of the Python policies that would learn as they play."""
 
-        def spared(place: Place) -> Place:
-            copies_itself = isinstance(place.policy, Strategy | PerAgent)
-            if copies_itself or not getattr(place.policy, "online", False):
-                return place
-            return replace(place, policy=copy.deepcopy(place.policy))
+        def spared(policy: object) -> object:
+            if isinstance(policy, Mixture):
+                return Mixture(list(map(spared, policy.policies)), policy.weights)
+            learns = getattr(policy, "online", False) and not isinstance(
+                policy, Strategy | PerAgent
+            )
+            return copy.deepcopy(policy) if learns else policy
 
-        controlled, opponents = (tuple(map(spared, ps)) for ps in (self.controlled, self.opponents))
+        controlled, opponents = (
+            tuple(replace(place, policy=spared(place.policy)) for place in places)
+            for places in (self.controlled, self.opponents)
+        )
         return replace(self, controlled=controlled, opponents=opponents)
 
     def _against(self, opponent: object) -> "Lineup":

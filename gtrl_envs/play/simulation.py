@@ -62,11 +62,11 @@ class Simulation(Transient):
             size = sum(rows.nbytes for part in parts for rows in part)
             check_size(f"num_envs={n_worlds:,} of this game", size * n_worlds)
         self.world = world = game.make_world(n_worlds)
-        world.opponents, world.truncated = lineup.rivals, True
+        world.opponents, world.truncated = lineup.sole_opponents, True
         world.pays_mean = bool(lineup.rewards or lineup.scored)
         self.players = [
             place.player(world.seat(place.role, place.agents), interface, training=training)
-            for place in lineup.controlled
+            for place in lineup.places[: len(lineup.places) - len(lineup.opponents)]
         ]
         self.players += [p.player(world.seat(p.role, p.agents)) for p in lineup.opponents]
         for player in self.players:
@@ -281,7 +281,7 @@ class Simulation(Transient):
 
     @cached_property
     def _compiled(self) -> Callable[[Match, int, int, int], int]:
-        frames.note(self.rounds)  # a copy may step without a reset
+        frames.enrol(self.rounds)
         jobs, game = self._jobs(exact=False), self.lineup.game.name
         names = [
             p.policy.name if isinstance(p.policy, Strategy) else "" for p in self.lineup.places

@@ -6,16 +6,13 @@ import numpy as np
 
 from gtrl_envs.core.compiler import inlined, kernel, nonnegative
 from gtrl_envs.core.game import Game
-from gtrl_envs.jit.lanes import scratch
 from gtrl_envs.pursuit.arena import IDLE
-from gtrl_envs.pursuit.capture import encircles, survey
+from gtrl_envs.pursuit.capture import encircles
 from gtrl_envs.pursuit.config import PursuitConfig
 from gtrl_envs.pursuit.geometry import (
     BODY,
-    COMPASS,
     HALF_X,
     HALF_Y,
-    HEADINGS,
     RADIUS,
     ROUNDING,
     X,
@@ -30,7 +27,7 @@ from gtrl_envs.pursuit.terrain import Terrain
 
 
 class Crowd(PartialChase):
-    """Two rules are local here, as no others could be linear: `hunters`, and the auction."""
+    """To keep a step's cost linear, `hunters` and the auction consider only those nearby."""
 
     def __init__(self, game: Game[PursuitConfig], n_worlds: int, terrain: Terrain) -> None:
         super().__init__(game, n_worlds, terrain)
@@ -53,7 +50,7 @@ class Crowd(PartialChase):
         agents, terrain = self.n_pursuers + self.n_evaders, self.terrain
         self.obstacles = self.each((5, self.n_drawn or terrain.obstacles.shape[1]))
         if not self.n_drawn:
-            self.obstacles = terrain.obstacles
+            self.obstacles = terrain.obstacles  # a copy a world, as `sort_obstacles` reorders it
         # Discs do not overlap and no step passes `escape_length`, which bounds the close pairs.
         packed = (3 + 4 * self.escape_length / BODY) ** 2
         self.pairs = self.each((agents * math.ceil(packed / 2), 2), np.int16)
@@ -160,9 +157,7 @@ class Crowd(PartialChase):
     @kernel
     def take_stock(self) -> None:
         self.grid.fill(self.position[:, 0], self.position[:, 1], self.alive)
-        for e in range(self.n_evaders):
-            if self.alive[self.n_pursuers + e]:
-                survey(self, e, scratch(HEADINGS, COMPASS))
+        self.survey_evaders()
         if not len(self.touched):
             self.find_rings()
 

@@ -54,6 +54,7 @@ class Pursuit(Game[PursuitConfig]):
         "evader": {"gap": Gap, "flee": Flee, "resist": Resist, "still": Still},
     }
     metrics: Mapping[str, Total] = {"captured": "sum"}
+    shares = ("captured",)
 
     def __init__(self, config: PursuitConfig) -> None:
         self.terrain = survey_terrain(config.obstacles, config.arena_size)
@@ -124,11 +125,11 @@ class Pursuit(Game[PursuitConfig]):
         return kind(self, n_worlds, self.terrain)
 
     def hides(self, role: str) -> str | None:
-        config = self.config
+        config, n_nearest = self.config, self.config.n_nearest
         hidden = {
             "beyond sensor_range": config.limits_range,
             "behind obstacles": config.occlusion,
-            "past the n_nearest": config.n_nearest in range(self.n_agents - 2),
+            "past the n_nearest": n_nearest is not None and n_nearest < self.n_agents - 2,
         }
         where = " or ".join(place for place, applies in hidden.items() if applies)
         return f"agents {where}" if where else None

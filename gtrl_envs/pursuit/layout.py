@@ -2,7 +2,17 @@
 
 from gtrl_envs.core.compiler import entry, inlined, kernel
 from gtrl_envs.pursuit.arena import Arena
-from gtrl_envs.pursuit.geometry import HALF_X, HALF_Y, RADIUS, ROUNDING, X, Y, gap_to, norm
+from gtrl_envs.pursuit.geometry import (
+    HALF_X,
+    HALF_Y,
+    RADIUS,
+    ROUNDING,
+    X,
+    Y,
+    gap_to,
+    gap_to_box,
+    norm,
+)
 from gtrl_envs.pursuit.scenery import clearance
 
 CORRIDOR = 50.0  # between obstacles, and between an obstacle and a wall
@@ -78,18 +88,11 @@ def _stands_apart(arena: Arena, o: int) -> bool:
     obstacles = arena.obstacles
     for k in arena.near(obstacles[X, o], obstacles[Y, o], OUT_OF_THE_WAY, 0, o):
         other = arena.pick(k)
-        dx = (
-            abs(obstacles[X, o] - obstacles[X, other])
-            - obstacles[HALF_X, o]
-            - obstacles[HALF_X, other]
-        )
-        dy = (
-            abs(obstacles[Y, o] - obstacles[Y, other])
-            - obstacles[HALF_Y, o]
-            - obstacles[HALF_Y, other]
-        )
+        dx, dy = obstacles[X, o] - obstacles[X, other], obstacles[Y, o] - obstacles[Y, other]
+        half_x = obstacles[HALF_X, o] + obstacles[HALF_X, other]
+        half_y = obstacles[HALF_Y, o] + obstacles[HALF_Y, other]
         roundings = obstacles[ROUNDING, o] + obstacles[ROUNDING, other]
-        if norm(max(dx, 0.0), max(dy, 0.0)) - roundings < CORRIDOR:
+        if gap_to_box(dx, dy, half_x, half_y, roundings) < CORRIDOR:
             return False
     for i in range(len(arena.start)):
         if gap_to(obstacles, o, arena.start[i, 0], arena.start[i, 1]) < RADIUS:

@@ -124,6 +124,10 @@ class Chase(Arena):
             for j in range(i):
                 apart = norm(position[i, 0] - position[j, 0], position[i, 1] - position[j, 1])
                 self.distance[i, j] = self.distance[j, i] = apart
+        self.survey_evaders()
+
+    @inlined
+    def survey_evaders(self) -> None:
         for e in range(self.n_evaders):
             if self.alive[self.n_pursuers + e]:
                 survey(self, e, scratch(HEADINGS, COMPASS))

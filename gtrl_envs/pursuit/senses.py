@@ -76,6 +76,7 @@ def sense_all(arena: Arena, i: int, watched: int, cos: float, sin: float, seen: 
     """One block an agent: the watched one first, then the rest in order."""
     low, high = min(i, watched), max(i, watched)
     for rank in range(len(arena.alive) - 1):
+        # The rest are counted in order, stepping over `i` and `watched`, which may be the same.
         j = rank - (watched != i)
         j += j >= low
         j = nonnegative(watched if rank == 0 and watched != i else j + (j >= high > low))

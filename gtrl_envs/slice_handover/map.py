@@ -89,7 +89,7 @@ class MapRenderer(PanelRenderer):
     def _explain(self, canvas: Canvas) -> None:
         left, y = PANEL - 19, self.name_slices(canvas, 452)
         spots = np.array([(left, y), (left + 130, y), (left, y + 22), (left + 130, y + 22)], float)
-        met, outage = np.eye(3, dtype=bool)[[0, 2]]
+        met, outage = np.array([True, False, False]), np.array([False, False, True])
         _draw_users(canvas, spots[:3], 5.5, np.array([MUTED] * 3), met, outage)
         canvas.discs(spots[3], 6, VERMILION, outline=2)
         for words, (x, y) in zip(

@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 from gtrl_envs.core.arrays import Bools, Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import table
-from gtrl_envs.core.game import Game, Options, Team, World
+from gtrl_envs.core.game import Game, Options, Team, World, mean_of
 from gtrl_envs.jit.struct import Struct
 from gtrl_envs.slice_handover.config import REWARD_MODES, SliceHandoverConfig
 from gtrl_envs.slice_handover.traffic import Traffic, quantile
@@ -71,8 +71,7 @@ class Network(World[SliceHandoverConfig]):
         self.user.mask[:] = self.deployed = config.deployed
         self.capacity, self.candidates = config.capacity, config.candidates
         self.top_rate = config.top_rate
-        for values in (self.settings.low, self.settings.high, self.settings.value):
-            np.nan_to_num(values, copy=False)  # a speed of None
+        self.settings.fill_unset(0.0)  # a speed of None
         self.digest = hash(config)  # lets a solver notice `configure`
         self.reward_mode = REWARD_MODES.index(config.reward_mode)
         self.max_background = config.max_background
@@ -319,7 +318,4 @@ class Network(World[SliceHandoverConfig]):
         """All users together earn the team reward, whatever each of them is paid."""
         if len(agents) == self.n_users:
             return float(self.info.team_reward)
-        total = 0.0
-        for k in agents:
-            total += rewards[k]
-        return total / len(agents)
+        return mean_of(rewards, agents)

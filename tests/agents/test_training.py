@@ -242,3 +242,8 @@ def test_options_start_every_episode():
         assert not train(agent, each, 20, options=options)["hopped"].any()
         assert not evaluate(agent, each, 20, options=options, regret=False)["hopped"].any()
         assert evaluate(agent, each, 20, regret=False)["hopped"].any()
+
+
+def test_a_count_that_happens_to_be_zero_is_not_taken_for_a_share():
+    game = gtrl_envs.make_game("slice_handover", preset="small")
+    assert evaluate(make("fixed", game), game, 20, regret=False).summary["handovers"] == (0, 0, 0)

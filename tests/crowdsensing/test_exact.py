@@ -18,9 +18,9 @@ from gtrl_baselines.crowdsensing import (
     single_user_optimum,
     solve,
 )
+from gtrl_baselines.crowdsensing.hindsight import best_fixed
 from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.config import CrowdsensingConfig as Config
-from gtrl_envs.crowdsensing.hindsight import best_fixed
 
 PAIR = Pool.of(Config(n_users=2, n_levels=2, target=3), [[-0.2, 0.1, 1.9], [-0.2, 0.9, 1.4]])
 

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_equal
 
 from gtrl_agents import evaluate, make, train
 from gtrl_baselines.crowdsensing import best_linear, clearing_linear, current_pool, solve
+from gtrl_baselines.crowdsensing.hindsight import best_fixed
 from gtrl_envs import Mixture, make_game
 from gtrl_envs.core.streams import Purpose, derive_seeds
-from gtrl_envs.crowdsensing.hindsight import best_fixed
 
 ID = "gtrl/Crowdsensing-v0"
 PAIR = {"n_users": 2, "n_levels": 2, "target": 3, "error": 0}

@@ -126,6 +126,27 @@ def test_frames_are_counted_however_they_are_played(spend):
         attempt(train, replace(SWEEP, frames=59))
 
 
+def test_an_environment_from_before_the_attempt_is_counted_and_a_report_changes_nothing():
+    env = stepped(started(gym.make(SWEEP.id)), 7)
+
+    class Counting:
+        t = 3
+
+        def reset(self):
+            self.t = 0
+
+        def act(self, obs):
+            return np.zeros(obs.shape[:2])
+
+    def train(task, seed):
+        stepped(env, 20)
+        task.report(policy := Counting())
+        assert policy.t == 3
+        return policy
+
+    assert attempt(train, SWEEP)[-1].frames == 20
+
+
 def test_a_learner_that_swallows_the_error_is_still_over_budget():
     def train(task, seed):
         with suppress(RuntimeError):

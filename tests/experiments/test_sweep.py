@@ -222,6 +222,13 @@ def test_an_edit_to_a_policy_or_to_what_it_imports_is_run_again():
     assert len(returns) == 2
 
 
+def test_pytorch_is_seeded_for_the_run_that_imports_it():
+    Path("torchy.py").write_text("import torch\ndef draw(*_): return {'drawn': torch.rand(())}")
+    assert sweep(SMALL.replace("3", "[5]") + 'measure = "torchy:draw"') == 0
+    here = Run(game="anti_jamming", policy="os:getcwd", seed=5, measure="torchy:draw").execute()
+    assert pd.read_csv("out/results.csv").drawn.item() == pytest.approx(here["metrics"]["drawn"])
+
+
 def test_the_digest_follows_imports_through_a_folder_with_no_init():
     Path("loose").mkdir()
     Path("loose/main.py").write_text("def act(obs):\n    from . import part")

@@ -76,7 +76,7 @@ def test_every_policy_that_needs_no_training_can_be_named(env_id):
                 with pytest.raises(ValueError, match="is a learner"):
                     Lineup.of(game, control, name)
             else:
-                assert Lineup.of(game, control, name).rivals[role.name].kind is kind
+                assert Lineup.of(game, control, name).sole_opponents[role.name].kind is kind
 
 
 @pytest.mark.parametrize(
@@ -166,4 +166,6 @@ def test_an_outside_game_registers_policies_and_a_reference(monkeypatch):
 def test_ppo_trains_against_its_environments_opponent():
     learner = deep.Ppo(gym.make("gtrl/AntiJamming-v0", opponent="comb"), n_slots=4, batch_size=64)
     learner.learn(1)
-    assert learner.model.get_env().unwrapped.simulation.lineup.rivals["jammer"].name == "comb"
+    assert (
+        learner.model.get_env().unwrapped.simulation.lineup.sole_opponents["jammer"].name == "comb"
+    )

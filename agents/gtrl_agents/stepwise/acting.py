@@ -32,7 +32,7 @@ class Actor:
         )
         self.environment, self.game = environment, environment.game
         self.proxy = Proxy(replace(environment.place_of(control), policy=strategy), world)
-        self.proxy.checked = None  # `act` has a message of its own
+        self.proxy.learner_name = None  # `act` has a message of its own
         self.episodes = across(world.episode).copy()
         for w in range(len(world)):
             self.proxy.player.seed(w, w)

@@ -71,7 +71,7 @@ class StepwiseLoop:
                 inner = replace(lineup, controlled=exposed, opponents=hidden)
                 simulation = self._loan.enter_context(self.view.lent_to(inner))
                 self.world, simulation.match.measured = simulation.world, True
-                self.world.opponents = lineup.rivals
+                self.world.opponents = lineup.sole_opponents
                 for k, place in enumerate(_within(lineup.places, exposed, True)):
                     names: list[Name] = [f"{place.role}_{i}" for i in place.agents]
                     self._add(place, self.world, names, training and k < len(lineup.controlled))

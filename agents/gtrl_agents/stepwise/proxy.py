@@ -40,7 +40,7 @@ class Proxy:
         self.player = place.player(self.seat, training=training)
         self.driver = self.player.driver if isinstance(self.player, Port) else None
         #: The name of a learner, which must not be thought to learn from what it never sees.
-        self.checked = (
+        self.learner_name = (
             place.policy.name
             if isinstance(place.policy, Strategy) and place.policy.learns
             else None
@@ -60,7 +60,7 @@ class Proxy:
         seat.team.observation[:, seat.select] = np.reshape(
             obs, (seat.n_worlds, len(seat.agents), -1)
         )
-        if self.checked and self.player.reads_world:
+        if self.learner_name and self.player.reads_world:
             self._require_unchanged("observation")
         if seat.role.masked:
             own = seat.world.teams[seat.role.name].mask[:, seat.select]
@@ -70,7 +70,7 @@ class Proxy:
         seat, own = self.seat, self.seat.world.teams[self.seat.role.name]
         if not np.allclose(*(getattr(team, what)[:, seat.select] for team in (seat.team, own))):
             raise ValueError(
-                f"a wrapper changes the {what}, but {self.checked} works out its own: "
+                f"a wrapper changes the {what}, but {self.learner_name} works out its own: "
                 "drop the wrapper, or use ippo, or a table of your own states (state_index)"
             )
 
@@ -101,7 +101,7 @@ class Proxy:
                 raise ValueError(f"a reward must be finite, got {reward}")
             self._show(obs, extras)
             self.seat.team.reward[:, self.seat.select] = reward
-            if self.checked and self.player.learning and not self.player.reads_reward:
+            if self.learner_name and self.player.learning and not self.player.reads_reward:
                 self._require_unchanged("reward")
             self._prompt(LEARN, ~self.starting, terminated, truncated)
         self.starting |= terminated | truncated

@@ -1,17 +1,18 @@
 """Regret per round, against the exact optimum and against the best fixed menu."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import cast
 
 import numpy as np
 
+from gtrl_baselines.crowdsensing.hindsight import best_fixed
 from gtrl_baselines.reference import Reference, Trial
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.game import Options
 from gtrl_envs.crowdsensing import solver
 from gtrl_envs.crowdsensing.config import MAX_COSTS, TICKS, CrowdsensingConfig
 from gtrl_envs.crowdsensing.game import Crowdsensing
-from gtrl_envs.crowdsensing.hindsight import best_fixed
 from gtrl_envs.crowdsensing.opponents import BestResponse
 from gtrl_envs.crowdsensing.pool import Pool
 from gtrl_envs.crowdsensing.rules import Market
@@ -113,4 +114,18 @@ def _for_users(trial: Trial[Crowdsensing]) -> Reference:
         "Regret is per round and user, against best_response on the same episodes. "
         "That is the optimum unless the server reacts to reports."
     )
-    return Reference({"regret": missed / trial.episodes["steps"]}, [note])
+    regret = {"regret": missed / trial.episodes["steps"]}
+    return Reference(regret, [note], partial(_best_server, trial))
+
+
+def _best_server(trial: Trial[Crowdsensing]) -> str | None:
+    """The solver's menu is the best against users who respond best, if all of them are polled."""
+    config = trial.game.config
+    polls_all = config.poll_size is None and config.sample_fraction == 1
+    if getattr(trial.policy, "kind", None) is not BestResponse or not polls_all:
+        return None
+    try:
+        _check_work(config, len(trial.seeds), trial.options or {})
+    except ValueError:
+        return None
+    return "optimal" if config.price_mode == "menu" else None

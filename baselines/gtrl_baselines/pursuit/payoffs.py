@@ -75,10 +75,8 @@ class Squad(Struct):
             if not free:
                 heading = snap(arena, arena.position, p, heading, arena.heading[p], length)
             self.headings[player, move], self.lengths[player, move] = heading, length
-            (moves[MOVE_X, move], moves[MOVE_Y, move]), moves[LENGTH, move] = (
-                along(heading, 1.0),
-                length,
-            )
+            moves[MOVE_X, move], moves[MOVE_Y, move] = along(heading, 1.0)
+            moves[LENGTH, move] = length
         length = load(moves[LENGTH], 0)
         dx, dy = load(moves[MOVE_X], 0) * length, load(moves[MOVE_Y], 0) * length
         store(moves[KV], 0, closing(dx, dy, -ux, -uy, arena.top_step()))

@@ -9,7 +9,7 @@ from typing_extensions import TypeVar
 
 from gtrl_baselines.pursuit.equilibrium import MatrixGame, move_in
 from gtrl_baselines.pursuit.payoffs import Squad
-from gtrl_baselines.pursuit.routes import Routes, in_sight
+from gtrl_baselines.pursuit.routes import Routes, can_slide
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import choice, custom, flag, real
 from gtrl_envs.core.game import Seat
@@ -100,7 +100,7 @@ class Planner(Player[Arena, P]):
             self.walled_off[p] = (
                 self.routes.active
                 and e != IDLE
-                and not in_sight(arena, own, place_of(arena.position, arena.n_pursuers + e))
+                and not can_slide(arena, own, place_of(arena.position, arena.n_pursuers + e))
             )
             if self.ours[p] and e == IDLE:
                 take(arena, self.team, p, STAY)

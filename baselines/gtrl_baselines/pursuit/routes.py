@@ -17,14 +17,14 @@ from gtrl_envs.pursuit.terrain import survey_terrain
 
 #: In a flood, a cell holds the index of the neighbour that leads to the source, or one of these.
 SOURCE, DRY = 8, 9
-#: An evader's flood serves until it is this far from the source, or out of its sight.
+#: An evader's flood serves until it is this far from the source, or walled off from it.
 DRIFT = 40.0
-#: A route is followed for this many strides of `STRIDE` cells, in search of a point in sight.
+#: A route is followed for this many strides of `STRIDE` cells, in search of a clear run.
 STRIDES, STRIDE = 16, 3
 
 
 @kernel
-def in_sight(arena: Arena, start: tuple[float, float], end: tuple[float, float]) -> bool:
+def can_slide(arena: Arena, start: tuple[float, float], end: tuple[float, float]) -> bool:
     """Whether scenery lets a disc slide from one point to the other."""
     dx, dy = end[0] - start[0], end[1] - start[1]
     (ux, uy), distance = unit(dx, dy), norm(dx, dy)
@@ -77,14 +77,14 @@ class Routes(Struct):
         start, goal = place_of(arena.position, p), place_of(arena.position, arena.n_pursuers + e)
         source = self.centre(self.source[e])
         drifted = norm(goal[0] - source[0], goal[1] - source[1]) > DRIFT
-        if self.source[e] == 0 or drifted or not in_sight(arena, source, goal):
+        if self.source[e] == 0 or drifted or not can_slide(arena, source, goal):
             self.pour(e, self.cell_of(goal))
         flood, cell = self.flood[e], self.cell_of(start)
         farthest = cell
         for stride in range(STRIDES):
             for _ in range(STRIDE):
                 cell += self.neighbours[flood[cell]] if flood[cell] < SOURCE else 0
-            if stride and not in_sight(arena, start, self.centre(cell)):
+            if stride and not can_slide(arena, start, self.centre(cell)):
                 break
             farthest = cell
         return self.centre(farthest)
@@ -104,4 +104,4 @@ class Routes(Struct):
                     if flood[reached] == DRY and self.nearest[reached] == reached:
                         flood[reached], queue[stop] = way ^ 1, reached
                         stop += 1
-            n_ways = 12 - n_ways
+            n_ways = 8 if n_ways == 4 else 4

@@ -1,5 +1,6 @@
 """One learner on one task and one seed: training under the budget, and then the tests."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 import gtrl_agents
-from gtrl_agents import deep
+from gtrl_agents import Agent, deep
 from gtrl_envs.benchmark import Task
-from gtrl_envs.play.frames import Meter, counted_by
+from gtrl_envs.play.frames import Meter
 
 #: Trains a policy, given a task and a seed.
 Trainer = Callable[[Task, int], object]
@@ -35,7 +36,10 @@ def score(policy: object, task: Task, seed: int = 0) -> Result:
     if policy is None:
         raise TypeError("the learner must return a policy, but returned None")
     if hasattr(policy, "predict") and hasattr(policy, "get_vec_normalize_env"):
-        policy = deep.Model(policy, task.make_batch(), task.options["control"])
+        greedy = hasattr(policy, "exploration_rate")  # DQN's ε is no part of what it has learned
+        policy = deep.Model(
+            policy, task.make_batch(), task.options["control"], deterministic=greedy
+        )
     values, returns = [], []
     for changes in task.tests:
         env = task.make_batch(min(task.episodes, TEST_WORLDS), **changes)
@@ -58,14 +62,16 @@ def attempt(train: Trainer, task: Task, seed: int = 0) -> list[Result]:
     one over the budget raises RuntimeError.
     """
     meter, results = Meter(task.frames), list[Result]()
+    shorter = replace(task, episodes=max(round(REPORT_SHARE * task.episodes), 1))
 
-    def test(policy: object, share: float = REPORT_SHARE) -> None:
+    def report(policy: object) -> None:
         frames = meter.frames()
-        with counted_by(None):
-            shorter = replace(task, episodes=max(round(share * task.episodes), 1))
+        if hasattr(policy, "reset") and not isinstance(policy, Agent | deep.Model):
+            policy = copy.deepcopy(policy)  # it may be in the middle of an episode
+        with meter.paused():
             results.append(score(policy, shorter, seed)._replace(frames=frames))
 
-    with counted_by(meter):
-        policy = train(replace(task, report=test), seed)
-    test(policy, 1.0)
-    return results
+    with meter:
+        policy = train(replace(task, report=report), seed)
+    frames = meter.frames()
+    return [*results, score(policy, task, seed)._replace(frames=frames)]

@@ -64,6 +64,7 @@ class Entry:
         }
 
     def execute(self) -> Record:
+        self.identity()  # imports the user's code, and so any PyTorch that is to be seeded
         named = self.named
         with seeded_globals(self.seed):  # which also keeps a worker's other threads from the meter
             train = named.make(self.seed) if named.kind is None else partial(_train, named)
@@ -84,7 +85,8 @@ def _check_trainer(text: str) -> None:
 
 
 def _train(named: Named, task: Task, seed: int) -> object:
-    policy = named.make(seed)
+    greedy = {"deterministic": True} if named.kind is deep.Dqn else {}
+    policy = replace(named, settings={**greedy, **named.settings}).make(seed)
     if isinstance(policy, deep.Learner):
         _train_model(policy, task)
     elif named.needs_training:

@@ -9,7 +9,7 @@ from gtrl_agents import deep
 from gtrl_agents.storage import is_agent
 from gtrl_envs.core.game import Game
 from gtrl_envs.files import check_writable
-from gtrl_experiments.lookup import Named, opponents, refusal, role_of, saved_control
+from gtrl_experiments.lookup import Named, opponents, refusal
 from gtrl_experiments.runs import named_game, seed_globals
 
 
@@ -18,15 +18,10 @@ def game_of(arguments: Namespace) -> Game:
     return named_game(arguments.game, dict(arguments.parameters))
 
 
-def control_of(arguments: Namespace, game: Game, text: str) -> str:
-    """`--control`; else what a saved agent was trained for; else the game's usual role."""
-    return str(arguments.control or saved_control(text, game) or role_of(game, None))
-
-
 def policies_of(arguments: Namespace, game: Game, texts: Sequence[str]) -> list[Named]:
     """Each policy takes those of the `--with` settings that it has. Mistakes raise now."""
     settings = dict(arguments.settings)
-    policies = [Named(text, game, control_of(arguments, game, text)) for text in texts]
+    policies = [Named.of(text, game, arguments.control) for text in texts]
     policies = [policy.taking(settings) for policy in policies]
     for name in settings:
         if not any(name in policy.settings for policy in policies):
@@ -37,7 +32,7 @@ def policies_of(arguments: Namespace, game: Game, texts: Sequence[str]) -> list[
 
 
 def opponent_of(arguments: Namespace, policy: Named) -> dict[str, object] | None:
-    named = [Named.opponent(text, policy, {}) for text in arguments.opponent]
+    named = [Named.opponent(text, policy) for text in arguments.opponent]
     return opponents(named, lambda each: each.ready(arguments.seed, progress=True))
 
 

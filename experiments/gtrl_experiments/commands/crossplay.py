@@ -19,7 +19,7 @@ def _play(arguments: Namespace) -> CrossPlay:
     if not arguments.opponent:
         raise ValueError("crossplay needs at least one --opponent")
     policies = policies_of(arguments, game, arguments.policy)
-    opponents = {text: Named.opponent(text, policies[0], {}) for text in arguments.opponent}
+    opponents = {text: Named.opponent(text, policies[0]) for text in arguments.opponent}
     for text, named in opponents.items():
         named.describe()
         if not text.endswith(named.text):

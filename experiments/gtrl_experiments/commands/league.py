@@ -33,7 +33,7 @@ def _founders(arguments: Namespace, game: Game) -> tuple[list[Named], list[Named
     first = [Named(text, game, who or control, {}, weight) for who, text, weight in entrants]
     rival = game.roles[next((other for other in game.roles if other != role), role)]
     texts = arguments.opponent or [f"{rival.name}={rival.opponent}"]
-    return first, [Named.opponent(text, first[0], {}) for text in texts]
+    return first, [Named.opponent(text, first[0]) for text in texts]
 
 
 def _plot(league: League, rounds: Sequence[Round]) -> dict[str, bytes]:

@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> None:
     if role == "evader" or game.roles[role].count > 1:
         chosen["pursuer"] = "som"
     you, settings = Named("", game, control), dict(arguments.settings)
-    named = [Named.opponent(text, you, {}).taking(settings) for text in arguments.opponent]
+    named = [Named.opponent(text, you).taking(settings) for text in arguments.opponent]
     for name in settings.keys() - {key for each in named for key in each.settings}:
         raise refusal(name, settings, named) if named else Unused("--with", "without --opponent")
     chosen |= opponents(named, lambda each: each.ready(arguments.seed, progress=True)) or {}

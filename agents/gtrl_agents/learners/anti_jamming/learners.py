@@ -14,7 +14,7 @@ PAPER = {"gamma": 0.7, "alpha": "visits", "epsilon": "log", "random_start": True
 
 
 class Sarsa(Tabular[Band, P]):
-    """One-step SARSA: the paper's traditional algorithm."""
+    """One-step SARSA. With `epsilon=0.1` it is the paper's traditional algorithm."""
 
     defaults: ClassVar[Mapping[str, object]] = PAPER
     budget: ClassVar[Mapping[str, int]] = {"steps": 50_000}

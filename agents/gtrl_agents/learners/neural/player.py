@@ -101,6 +101,8 @@ class Ippo(Player[World, NeuralParams]):
             raise ValueError("a deviation or a second moment is negative")
 
     def setup(self, seat: Seat, params: NeuralParams) -> None:
+        if self.central and seat.world.game.name == "foreign":
+            raise ValueError("mappo needs the global state of one of our games; use ippo here")
         self.params, self.reads_world = params, False
         self.sampled = self.learning or not params.deterministic
         self.design = design = Design(seat, params, self.central and self.learning)

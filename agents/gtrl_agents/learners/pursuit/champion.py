@@ -33,7 +33,7 @@ from gtrl_envs.pursuit.senses import (
 from gtrl_envs.pursuit.steering import STAY, bearing, command, take
 
 FOLDER = Path(__file__).with_name("champions")
-#: Of the files. Stored results are filed under the source, which so changes with the weights.
+#: The files' digests. New weights thus change this source, and with it the keys of stored results.
 DIGESTS = {"pursuer": "f5d2c2194d3a", "evader": "e6ea280372b0"}
 N_INPUTS, WIDTH = OTHERS + 3 * PER_OTHER, 192
 #: The league's longest step, which was its unit of velocity, over a pursuer's.

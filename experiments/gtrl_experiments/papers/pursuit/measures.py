@@ -19,7 +19,7 @@ from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.codecs import TURNS
 from gtrl_envs.pursuit.geometry import HEADINGS
 from gtrl_envs.pursuit.steering import FAR_OFF
-from gtrl_experiments.runs import Run, key_of, named_game
+from gtrl_experiments.runs import Run, named_game, trained_opponent
 
 ABLATIONS: dict[str, dict[str, object]] = {
     "No prediction": {"prediction": "none"},
@@ -58,16 +58,10 @@ def weights_label(weights: tuple[float, ...]) -> str:
     return "λ = " + "/".join(f"{weight:.2f}" for weight in weights)
 
 
-_evaders: dict[str, Agent] = {}
-
-
 def _evader(run: Run) -> Agent:
     """The run's opponent, which all seeds share, trained once in each process."""
     (named,) = run.named()[1]
-    key = key_of(named.describe() | named.game.config.describe())
-    if key not in _evaders:
-        _evaders[key] = named.ready(run.opponent_seed or 0)
-    return _evaders[key]
+    return cast(Agent, trained_opponent(run, named))
 
 
 def variations(run: Run, game: Game, policy: Agent) -> dict[str, float]:
