@@ -52,11 +52,11 @@ def main(results: Path) -> None:
     fill(PAGE, "qmix", markdown_table(["Task", "QMIX"], rows))
 
     rows, learners = [], [[scores[policy, name] for policy in LEARNERS] for name in tasks]
-    for name, own in zip(tasks, learners, strict=True):
-        blind, best = scores[BLIND, name], max(own)
-        lower = "yes" if blind.high < best.low else "**no**"
-        rows.append([f"`{name}`", shown(blind), shown(best), lower])
-    header = ["Task", "Only the clock", "The best learner", "Clearly lower"]
+    for name in tasks:
+        blind, sighted = scores[BLIND, name], scores["ippo", name]
+        lower = "yes" if blind.high < sighted.low else "**no**"
+        rows.append([f"`{name}`", shown(blind), shown(sighted), lower])
+    header = ["Task", "Only the clock", "Its observations", "Clearly lower"]
     fill(PAGE, "blind", markdown_table(header, rows))
 
     hard = sum(max(own).mean < 0.9 for own in learners)

@@ -50,12 +50,15 @@ def check_size(what: str, n_bytes: float) -> None:
         )
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """They start on a cache line, so that no SIMD load or store need span two."""
+    raw = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % 64)
+
+
 def aligned_rows(array: Array, n: int) -> Array:
-    """`n` rows, taken from the array's in turn, that start on a cache line as SIMD prefers."""
-    shape = (n, *array.shape[1:])
-    raw = np.empty(math.prod(shape) * array.itemsize + 64, np.uint8)
-    rows: Array = np.ndarray(shape, array.dtype, raw, -raw.ctypes.data % 64)
-    return array.take(np.arange(n), 0, rows, "wrap")
+    """`n` rows, taken from the array's in turn."""
+    return array.take(np.arange(n), 0, aligned_zeros((n, *array.shape[1:]), array.dtype), "wrap")
 
 
 def shared(row: Array) -> Array:
@@ -116,7 +119,7 @@ class Struct(Transient):
         """A zeroed field with one row a world. With no shape, each world has one number."""
         full = (len(self), *map(int, shape if isinstance(shape, tuple) else [shape]))
         check_size(f"an array of shape {full}", math.prod(full) * np.dtype(dtype).itemsize)
-        return PerWorld(np.zeros(full, dtype))
+        return PerWorld(aligned_zeros(full, dtype))
 
     def _set(self, name: str, value: object) -> None:
         if isinstance(value, PerWorld):

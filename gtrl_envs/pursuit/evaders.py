@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gtrl_envs.core.compiler import inlined, kernel
-from gtrl_envs.core.config import Config
-from gtrl_envs.core.game import Seat
+from gtrl_envs.core.arrays import Floats
+from gtrl_envs.core.compiler import inlined, kernel, nonnegative
 from gtrl_envs.core.player import Player
+from gtrl_envs.jit.lanes import scratch
 from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.capture import closeness, cover, enclosure, open_by_scenery
 from gtrl_envs.pursuit.geometry import BODY, COMPASS, HEADINGS, UX, UY, nearest_heading, norm
@@ -18,6 +18,8 @@ from gtrl_envs.pursuit.steering import STAY, along, head_for, is_unobstructed, p
 HORIZON = 200.0
 #: A gap is judged with the headings up to 20° to either side of it.
 FLANK = 4
+#: The safe runs are kept with that many headings repeated at either end.
+FLANKED = HEADINGS + 2 * FLANK
 #: `resist` weighs every third heading, by where this many steps along it would lead.
 SPARSENESS, FORESIGHT = 3, 5
 #: The fractions of one uniform draw times these serve as 72 draws, at a fraction of their cost.
@@ -66,26 +68,23 @@ class Flee(Player[Arena]):
 class Gap(Player[Arena]):
     """Run for the widest gap that no pursuer can reach first, keeping off the walls."""
 
-    def setup(self, seat: Seat[Arena], params: Config) -> None:
-        #: Each heading's safe run, with `FLANK` headings repeated at either end.
-        self.run = self.each(HEADINGS + 2 * FLANK)
-
     @kernel
     def act(self, world: Arena) -> None:
+        room, run = scratch(HEADINGS, COMPASS), scratch(FLANKED, COMPASS)
         for e in self.agents:
-            i, heading = world.n_pursuers + e, STAY
+            i, heading = nonnegative(world.n_pursuers + e), STAY
             if world.alive[i]:
-                self.look(world, i)
-                heading = self.widest(world, i)
+                self.look(world, i, room, run)
+                heading = self.widest(world, i, room, run)
             take(world, self.team, i, heading)
 
     @inlined
-    def look(self, arena: Arena, i: int) -> None:
-        """Find the safe runs, and leave in `arena.room` how far each heading is unobstructed.
+    def look(self, arena: Arena, i: int, room: Floats, run: Floats) -> None:
+        """Find how far each heading is unobstructed, and its safe `run`.
 
         A run ends at scenery, or at d / (2u·b), where a pursuer becomes the nearer of the two.
         """
-        position, room, run, threat = arena.position, arena.room, self.run, arena.openness
+        position, threat = arena.position, scratch(HEADINGS, COMPASS)
         x, y = place_of(position, i)
         scan(arena, x, y, COMPASS, HORIZON, room)
         for k in range(HEADINGS):
@@ -107,8 +106,8 @@ class Gap(Player[Arena]):
                 shorten(room, COMPASS, x - position[j, 0], y - position[j, 1], BODY)
 
     @inlined
-    def widest(self, arena: Arena, i: int) -> int:
-        room, run, step, draw = arena.room, self.run, arena.evader_step(), self.stream.uniform()
+    def widest(self, arena: Arena, i: int, room: Floats, run: Floats) -> int:
+        step, draw = arena.evader_step(), self.stream.uniform()
         hx, hy = COMPASS[UX, arena.heading[i]], COMPASS[UY, arena.heading[i]]
         half = arena.size / 2
         x, y, per_area = arena.position[i, 0] - half, arena.position[i, 1] - half, 1 / half**2

@@ -121,7 +121,7 @@ def _for_users(trial: Trial[Crowdsensing]) -> Reference:
 def _best_server(trial: Trial[Crowdsensing]) -> str | None:
     """The solver's menu is the best against users who respond best, if all of them are polled."""
     config = trial.game.config
-    polls_all = config.poll_size is None and config.sample_fraction == 1
+    polls_all = config.n_polled == config.n_users
     if getattr(trial.policy, "kind", None) is not BestResponse or not polls_all:
         return None
     try:
