@@ -5,11 +5,11 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 
 .PHONY: demo test lint test-ecosystem bench docs claims ppo champions reference
 
-demo: .venv/made  ## Watch a pursuit; with no display, record one
-	$(BIN)/gtrl watch pursuit --seed 9
+demo: .venv/made  ## Watch the champions; with no display, record one
+	$(BIN)/gtrl watch pursuit --seed 1
 
 test: .venv/has-test
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
