@@ -1,7 +1,7 @@
 PYTHON ?= python3
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
-INSTALL := -m pip install --quiet --constraint constraints.txt
+INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt
 
 .PHONY: demo test lint test-ecosystem bench docs claims ppo champions reference
 
@@ -16,7 +16,8 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Outside libraries, notebooks, installs and a real window. RLlib pins Gymnasium 1.2.2, so its
+# Outside libraries, notebooks, the papers, installs and a real window.
+# RLlib pins Gymnasium 1.2.2, so its
 # environment is also the one with the oldest Numba, and tries the rules and the views on both.
 # BenchMARL pins an older TorchRL.
 test-ecosystem: .venv/has-ecosystem .venv-oldest/made .venv-benchmarl/made

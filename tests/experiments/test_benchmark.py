@@ -79,7 +79,9 @@ def test_a_task_is_registered_and_each_test_differs_from_its_training(task):
 
 def test_random_play_scores_0_and_the_top_policy_1(task):
     """On other episodes than those that the two figures were measured on."""
-    for name, expected in {"random": 0, task.top_policy or "random": bool(task.top_policy)}.items():
+    for name, expected in {"random": 0, task.top_policy: 1}.items():
+        if name is None:  # the top is a bound
+            continue
         values = []
         for changes in task.tests:
             env = task.make_batch(**changes)

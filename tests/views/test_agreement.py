@@ -177,20 +177,22 @@ def step_batch(batch):
     return batch.step(actions)[:4]
 
 
-def step_in_child(batch, pipe):
-    pipe.send(step_batch(batch))
+def step_in_child(batches, pipe):
+    pipe.send(list(map(step_batch, batches)))
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork")
 @pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_stepping_in_a_child_process(env_id, method):
-    batch = gtrl_envs.make_batch(env_id, 4, threads=2)
-    batch.reset(seed=0)
-    step_batch(batch)
+def test_stepping_in_a_child_process(method):
+    """One child takes every game, as it is slow to start."""
+    batches = [gtrl_envs.make_batch(game, 4, threads=2) for game in gtrl_envs.games()]
+    for batch in batches:
+        batch.reset(seed=0)
+        step_batch(batch)
     context = multiprocessing.get_context(method)
     ours, theirs = context.Pipe()
-    child = context.Process(target=step_in_child, args=(batch, theirs))
+    child = context.Process(target=step_in_child, args=(batches, theirs))
     child.start()
     theirs.close()
-    assert_equal(ours.recv(), step_batch(batch))
+    assert_equal(ours.recv(), list(map(step_batch, batches)))
     child.join()
