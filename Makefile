@@ -17,9 +17,8 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 
 # Outside libraries, notebooks, the papers, installs and a real window.
-# RLlib pins Gymnasium 1.2.2, so its
-# environment is also the one with the oldest Numba, and tries the rules and the views on both.
-# BenchMARL pins an older TorchRL.
+# RLlib pins Gymnasium 1.2.2, so its environment is also the one with the oldest Numba, and tries the
+# rules and the views on both. BenchMARL pins an older TorchRL.
 test-ecosystem: .venv/has-ecosystem .venv-oldest/made .venv-benchmarl/made
 	$(BIN)/pytest -n 2 tests/ecosystem --ignore tests/ecosystem/test_rllib.py \
 		--ignore tests/ecosystem/test_benchmarl.py

@@ -35,6 +35,7 @@ SETTINGS = [
     Setting("pursuit", CONTINUOUS),
     Setting("network_dilemma", {}, "node_0"),
     Setting("slice_handover", {}),
+    Setting("slice_handover", {"reward_mode": "difference"}),
     Setting("crowdsensing", {}),
     Setting("anti_jamming", {}),
 ]
