@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import (
     FIRST_COMPLETED,
     BrokenExecutor,
@@ -125,11 +125,11 @@ def run_missing(
     A worker that dies breaks a process pool for every run in flight. Those are tried again one at
     a time, so that only a run that kills its worker by itself is given up.
     """
-    by_game: dict[str, list[str]] = {}
+    missing: dict[str, dict[str, list[str]]] = {}
     for key in filterfalse(store.__contains__, runs):
-        by_game.setdefault(runs[key].game, []).append(key)
-    # Games take turns, so that workers on a cold cache compile different things.
-    pending = deque(key for turn in zip_longest(*by_game.values()) for key in turn if key)
+        missing.setdefault(runs[key].game, {}).setdefault(runs[key].policy, []).append(key)
+    # Games and their policies take turns, so that workers on a cold cache compile different things.
+    pending = deque(_in_turns(_in_turns(by_policy.values()) for by_policy in missing.values()))
     suspects: set[str] = set()
     failures: dict[str, str] = {}
     done = len(runs) - len(pending)
@@ -157,6 +157,10 @@ def run_missing(
                     suspects.update(flying.values())
                     pending.extendleft(flying.values())
     return failures
+
+
+def _in_turns(queues: Iterable[list[str]]) -> list[str]:
+    return [key for turn in zip_longest(*queues) for key in turn if key]
 
 
 def _settle(future: Future[Record], key: str, store: Store, failures: dict[str, str]) -> None:

@@ -81,6 +81,9 @@ class Job(Protocol):
     @property
     def game(self) -> str: ...
 
+    @property
+    def policy(self) -> str: ...
+
     def identity(self) -> Record:
         """All that decides the result."""
 
