@@ -1,5 +1,6 @@
 """Counts the frames that a learner plays, through whichever views it makes."""
 
+import hashlib
 import multiprocessing
 import os
 import tempfile
@@ -60,14 +61,18 @@ class Meter:
 
 
 def _marker(process: int) -> Path:
-    """It exists while that process counts. A fork server's children would not see a variable."""
-    return Path(tempfile.gettempdir(), f"gtrl-counting-frames-{process}")
+    """It exists while that process counts. A fork server's children would not see a variable.
+
+    Only one program's processes share the key, so a marker that a kill left behind stops no other.
+    """
+    program = hashlib.sha256(multiprocessing.current_process().authkey).hexdigest()[:16]
+    return Path(tempfile.gettempdir(), f"gtrl-counting-frames-{program}-{process}")
 
 
 def enrol(rounds: Ints) -> None:
     """A simulation, or a copy of one, calls this before it first plays."""
     parent = multiprocessing.parent_process()
-    if _marker((parent and parent.pid) or os.getppid()).exists():
+    if parent and parent.pid and _marker(parent.pid).exists():
         raise RuntimeError(
             "a task's frames cannot be counted in another process: "
             "use task.make_batch or gym.make_vec(task.id), which are also quicker"

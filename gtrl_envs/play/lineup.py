@@ -134,10 +134,9 @@ class Lineup:
         def spared(policy: object) -> object:
             if isinstance(policy, Mixture):
                 return Mixture(list(map(spared, policy.policies)), policy.weights)
-            learns = getattr(policy, "online", False) and not isinstance(
-                policy, Strategy | PerAgent
-            )
-            return copy.deepcopy(policy) if learns else policy
+            if isinstance(policy, Strategy | PerAgent):  # which copy themselves
+                return policy
+            return copy.deepcopy(policy) if getattr(policy, "online", False) else policy
 
         controlled, opponents = (
             tuple(replace(place, policy=spared(place.policy)) for place in places)

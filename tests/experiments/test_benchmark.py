@@ -2,8 +2,7 @@
 
 import copy
 import json
-import subprocess
-import sys
+import multiprocessing
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
@@ -159,14 +158,22 @@ def test_a_learner_that_swallows_the_error_is_still_over_budget():
         attempt(train, SWEEP)
 
 
-def test_frames_in_another_process_are_refused():
-    def train(task, seed):
-        code = f"import gymnasium; gymnasium.make('gtrl_envs:{task.id}').reset()"
-        child = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-        assert "cannot be counted in another process" in child.stderr
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork")
+@pytest.mark.parametrize("method", ["fork", "forkserver"])
+def test_frames_in_a_child_process_are_refused_only_while_they_count(method):
+    with multiprocessing.get_context(method).Pool(1) as pool:
 
+        def train(task, seed):
+            pool.apply(gtrl_agents.evaluate, (gtrl_agents.make("fixed", task.game), task.game, 1))
+
+        with pytest.raises(RuntimeError, match="cannot be counted in another process"):
+            attempt(train, SWEEP)
+        train(SWEEP, 0)
+
+
+def test_a_learner_must_return_its_policy():
     with pytest.raises(TypeError, match="returned None"):
-        attempt(train, SWEEP)
+        attempt(lambda task, seed: None, SWEEP)
 
 
 @pytest.mark.parametrize("policy", ["ippo", "ppo", "paper"])
