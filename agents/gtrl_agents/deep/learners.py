@@ -89,6 +89,9 @@ class Learner(Model):
     def build(self, env: AnyEnv) -> Algorithm:
         raise NotImplementedError
 
+    def worlds_for(self, n_agents: int) -> int:
+        return max(int(self.params.n_slots) // n_agents, 1)
+
     def learn(
         self,
         samples: int | None = None,
@@ -122,7 +125,7 @@ class Learner(Model):
         lineup = environment.lineup.played_by([self], None, opponent)
         (place,) = lineup.controlled
         lineup = replace(lineup, controlled=(replace(place, policy=None),))
-        n_worlds = max(self.params.n_slots // len(place.agents), 1)
+        n_worlds = self.worlds_for(len(place.agents))
         with ExitStack() as stack:
             # More threads gain nothing on networks this small, and would change the results.
             stack.callback(torch.set_num_threads, torch.get_num_threads())

@@ -109,7 +109,7 @@ def train_agent(agent: Agent, task: Task) -> None:
 def _train_model(learner: deep.Learner, task: Task) -> None:
     """The library would finish its rollout, past the budget, so a callback stops it."""
     n_agents = task.make_batch().n_agents(learner.role)
-    n_worlds = max(learner.params.n_slots // n_agents, 1)
+    n_worlds = learner.worlds_for(n_agents)
     n_rounds = task.frames // n_worlds
     if not n_rounds:
         raise ValueError(f"one round of {n_worlds:,} worlds is over the budget: lower n_slots")

@@ -152,7 +152,6 @@ class Scoreboard:
             {"policy": policy, "task": task, "seed": seed, **result._asdict()}
             for (policy, task, seed), curve in self.results.items()
             for result in curve
-            if policy in self.policies
         ]
         curves, (header, *rows) = pd.DataFrame(points), self.rows()
         with figures.style():
