@@ -11,7 +11,7 @@ from gtrl_agents.evaluation import Evaluation, assess
 from gtrl_agents.progress import progress_bar
 from gtrl_baselines.nash import equilibrium
 from gtrl_envs.core.arrays import Floats
-from gtrl_envs.play.lineup import Lineup, Place, agents_of, roles_for
+from gtrl_envs.play.lineup import Lineup, Place, place_named, roles_for, without
 from gtrl_envs.play.strategy import Strategy
 
 #: On each side. The time to find the equilibrium grows exponentially with it.
@@ -100,14 +100,12 @@ def _label(policy: object) -> str:
 
 def _rival(lineup: Lineup) -> Place:
     """The agents that the opponent was given; those of its first role, if it has several."""
-    game, (own,) = lineup.game, lineup.controlled
-    whom = lineup.opponent
+    game, whom = lineup.game, lineup.opponent
     if not isinstance(whom, Mapping):
-        whom = roles_for(game, {own.role: own.agents}, whom)
-    given = [each for who in whom for each in agents_of(game, who).items()]
-    role = given[0][0]
-    agents = np.concatenate([agents for each, agents in given if each == role])
-    return Place(role, np.setdiff1d(agents, own.agents if role == own.role else []))
+        whom = roles_for(game, lineup.controlled, whom)
+    given = without([place_named(game, who) for who in whom], lineup.controlled)
+    agents = np.concatenate([place.agents for place in given if place.role == given[0].role])
+    return Place(given[0].role, np.unique(agents))
 
 
 def _means(cells: Mapping[str, Mapping[str, Evaluation]], metric: str) -> Floats:

@@ -17,7 +17,7 @@ from gtrl_envs import Mixture
 from gtrl_envs.core.config import Config, Unused
 from gtrl_envs.core.game import Game
 from gtrl_envs.errors import unknown
-from gtrl_envs.play.lineup import agents_of, roles_for
+from gtrl_envs.play.lineup import place_named, roles_for
 from gtrl_envs.play.strategy import kind_of
 from gtrl_experiments.digests import code_digest, file_digest
 
@@ -51,8 +51,7 @@ def read_entrant(text: str) -> tuple[str | None, str, float]:
 
 
 def role_of(game: Game, control: str | None) -> str:
-    (role,) = agents_of(game, control)
-    return role
+    return place_named(game, control).role
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Named:
             if trained:
                 stand_in.role = role_of(game, trained)
             who, *_ = roles_for(
-                game, agents_of(game, rival.control), text if built_in else stand_in
+                game, [place_named(game, rival.control)], text if built_in else stand_in
             )
         return cls(text, game, who, weight=weight)
 

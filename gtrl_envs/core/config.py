@@ -146,16 +146,15 @@ def table(
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
-class _Declared:
-    def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(frozen=True, kw_only=True, eq=False)(cls)
-
-
-class Config(_Declared):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Config:
     """Frozen, keyword-only parameters. Two are equal, and hash alike, when their values are."""
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     aliases: ClassVar[Mapping[str, str]] = {}
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True, kw_only=True, eq=False)(cls)
 
     def __post_init__(self) -> None:
         for name, parameter in self.parameters().items():

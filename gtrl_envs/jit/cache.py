@@ -5,12 +5,12 @@ code keeps running. Here a file's name holds a digest of every source file that 
 struct passed to it, imports. A file that fails its checksum is compiled again.
 """
 
-import ast
 import hashlib
 import os
 import pickle
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -128,14 +128,9 @@ def note_source(module: str) -> str:
 
 @cache
 def _read(module: str) -> tuple[str, list[str]]:
-    source = Path(str(sys.modules[module].__file__)).read_bytes()
-    return _digest(source), [name for name in _imports(ast.parse(source)) if is_ours(name)]
-
-
-def _imports(module: ast.Module) -> Iterator[str]:
-    for node in module.body:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield str(node.module)
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    """Its digest, and the modules that it may import. Parsing all of it would slow every start."""
+    source = Path(str(sys.modules[module].__file__)).read_text("utf-8")
+    names = re.findall(r"^(?:from|import) (gtrl_[\w.]+)", source, re.MULTILINE)
+    for origin, listed in re.findall(r"^from (gtrl_\S+) import (\([^)]*|.*)", source, re.MULTILINE):
+        names += [f"{origin}.{name}" for name in re.findall(r"\w+", listed)]
+    return _digest(source), names

@@ -1,5 +1,6 @@
 """Turns kernels, and the entries through which Python reaches them, into machine code."""
 
+import gc
 from collections.abc import Callable
 from functools import update_wrapper
 from typing import Generic, ParamSpec, TypeVar
@@ -10,7 +11,7 @@ from numba.core.registry import CPUDispatcher
 
 from gtrl_envs.jit import cache
 from gtrl_envs.jit.cache import Signature
-from gtrl_envs.jit.linking import EntryPipeline, KernelPipeline
+from gtrl_envs.jit.linking import Pipeline
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -24,7 +25,7 @@ class Kernel(CPUDispatcher):
 
     def __init__(self, function: Callable[..., object], *, forceinline: bool) -> None:
         options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline}
-        super().__init__(function, targetoptions=options, pipeline_class=KernelPipeline)
+        super().__init__(function, targetoptions=options, pipeline_class=Pipeline)
         self._entry = Entry(function)
 
     def __call__(self, *args: object) -> object:
@@ -67,12 +68,17 @@ class Entry(Generic[P, R]):
 
     def _result(self, signature: Signature) -> CompileResult:
         if not self.is_compiled(signature):
+            options = _OPTIONS | {"nogil": True}
             dispatcher = CPUDispatcher(
-                self.function,
-                targetoptions=_OPTIONS | {"nogil": True},
-                pipeline_class=EntryPipeline,
+                self.function, targetoptions=options, pipeline_class=Pipeline
             )
-            dispatcher.compile(signature)
+            collecting = gc.isenabled()
+            gc.disable()  # or Python would search the compiler's millions of objects over and over
+            try:
+                dispatcher.compile(signature)
+            finally:
+                if collecting:
+                    gc.enable()
             self._compiled[signature] = dispatcher.overloads[signature]
             cache.save(self.function, signature, self._compiled[signature])
         return self._compiled[signature]

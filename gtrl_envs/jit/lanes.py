@@ -20,11 +20,11 @@ from numba.core.typing import Signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from gtrl_envs.jit.lowering import Intrinsic
+from gtrl_envs.jit.lowering import Intrinsic, array_at
 
 BYTES = 64
-#: The lanes of float64.
-WIDTH = BYTES // 8
+#: How many lanes there are of float64, and of float32.
+WIDTH, LANES = BYTES // 8, BYTES // 4
 #: A float, or lanes of them.
 Reals = Any
 
@@ -256,11 +256,7 @@ def scratch(_typing: TypingContext, length: types.Type, like: types.Type) -> Int
         context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Sequence[ir.Value]
     ) -> ir.Value:
         data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), length.literal_value)
-        data.align, size = BYTES, _INT(kind.dtype.bitwidth // 8)
-        array = context.make_array(kind)(context, builder)
-        context.populate_array(
-            array, data=data, shape=args[:1], strides=[size], itemsize=size, meminfo=None
-        )
-        return array._getvalue()
+        data.align = BYTES
+        return array_at(context, builder, kind, data, args[:1])
 
     return kind(length, like), emit

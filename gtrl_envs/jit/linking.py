@@ -11,58 +11,43 @@ from numba.core.codegen import Codegen, CodeLibrary, JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
 
 
-class _KernelLibrary(JITCodeLibrary):
-    """A kernel on its own. It is kept as LLVM's intermediate code, and never runs."""
+class _Library(JITCodeLibrary):
+    """A kernel's stays LLVM's intermediate code. An entry's gets a copy of all that it reaches."""
 
-    def __init__(self, codegen: Codegen, name: str) -> None:
+    def __init__(self, codegen: Codegen, name: str, is_kernel: bool) -> None:
         super().__init__(codegen, name)
-        self.callees: dict[_KernelLibrary, None] = {}
+        self.is_kernel = is_kernel
+        self.callees: dict[_Library, None] = {}  # direct or not, in the order of first use
 
     def add_linking_library(self, library: CodeLibrary) -> None:
-        if isinstance(library, _KernelLibrary):
-            self.callees[library] = None
+        if isinstance(library, _Library):
+            self.callees |= {library: None} | library.callees
         else:
             super().add_linking_library(library)
 
-    def reached(self, found: dict["_KernelLibrary", None]) -> dict["_KernelLibrary", None]:
-        for callee in self.callees:
-            if callee not in found:
-                found[callee] = None
-                callee.reached(found)
-        return found
-
     def _optimize_final_module(self) -> None:
-        self.source = self._final_module.clone()
-        for function in _defined(self._final_module):
-            function.linkage = Linkage.available_externally  # for which no code is emitted
-
-
-class _EntryLibrary(_KernelLibrary):
-    """An entry, with a private copy of every kernel that it reaches."""
-
-    def _optimize_final_module(self) -> None:
-        module, private = self._final_module, set()
-        for part in self.reached({}):
-            private |= {function.name for function in _defined(part.source)}
+        module = self._final_module
+        if self.is_kernel:
+            self.source = module.clone()
+            for function in _defined(module):
+                function.linkage = Linkage.available_externally  # for which no code is emitted
+            return
+        private = {function.name for part in self.callees for function in _defined(part.source)}
+        for part in self.callees:
             module.link_in(part.source, preserve=True)
         for function in _defined(module):
             if function.name in private:
                 function.linkage = Linkage.internal
-        JITCodeLibrary._optimize_final_module(self)
+        super()._optimize_final_module()
 
 
 def _defined(module: ModuleRef) -> list[ValueRef]:
     return [function for function in module.functions if not function.is_declaration]
 
 
-class KernelPipeline(Compiler):
-    library: type[_KernelLibrary] = _KernelLibrary
-
+class Pipeline(Compiler):
     def compile_extra(self, function: Callable[..., object]) -> CompileResult:
-        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
+        state, is_kernel = self.state, self.state.flags.no_cpython_wrapper
+        state.library = _Library(state.targetctx.codegen(), function.__qualname__, is_kernel)
+        state.library.enable_object_caching()
         return super().compile_extra(function)
-
-
-class EntryPipeline(KernelPipeline):
-    library = _EntryLibrary

@@ -22,7 +22,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
-from numba.core.datamodel import DataModelManager
 from numba.core.typing import Context as TypingContext
 from numba.core.typing import Signature, templates
 from numba.extending import (
@@ -41,6 +40,7 @@ from gtrl_envs.jit.cache import is_ours
 from gtrl_envs.jit.compiler import Kernel
 
 _WORD = ir.IntType(64)
+_PAIR = ir.ArrayType(_WORD, 2)
 #: What an intrinsic returns: its signature, and the function that emits its code.
 Intrinsic = tuple[Signature, Callable[..., ir.Value]]
 
@@ -85,24 +85,7 @@ class StructType(types.Type):
                 yield from slot.item.classes()
 
 
-@register_model(StructType)
-class _Model(models.StructModel):
-    def __init__(self, manager: DataModelManager, struct: StructType) -> None:
-        members = [("address", types.int64), ("world", types.int64)]
-        super().__init__(manager, struct, members)
-
-
-def _reference(
-    context: BaseContext,
-    builder: ir.IRBuilder,
-    struct: StructType,
-    address: ir.Value,
-    world: ir.Value,
-) -> ir.Value:
-    reference = context.make_helper(builder, struct)
-    reference.address = address
-    reference.world = world
-    return reference._getvalue()
+register_model(StructType)(lambda manager, struct: models.PrimitiveModel(manager, struct, _PAIR))
 
 
 @unbox(StructType)
@@ -111,8 +94,9 @@ def _from_python(struct: StructType, obj: ir.Value, c: Any) -> Any:
     boxed = c.pyapi.object_getattr_string(obj, "address")
     address = c.pyapi.long_as_longlong(boxed)
     c.pyapi.decref(boxed)
-    reference = _reference(c.context, c.builder, struct, address, _WORD(0))
-    return NativeValue(reference, is_error=c.pyapi.c_api_error())
+    return NativeValue(
+        c.builder.insert_value(_PAIR(None), address, 0), is_error=c.pyapi.c_api_error()
+    )
 
 
 @type_callable(operator.getitem)
@@ -128,9 +112,8 @@ def _type_indexing(_context: TypingContext) -> Callable[..., StructType | None]:
 def _pick_world(
     context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
 ) -> ir.Value:
-    reference = context.make_helper(builder, signature.args[0], args[0])
-    reference.world = context.cast(builder, args[1], signature.args[1], types.int64)
-    return reference._getvalue()
+    world = context.cast(builder, args[1], signature.args[1], types.int64)
+    return builder.insert_value(args[0], world, 1)
 
 
 @templates.infer_getattr
@@ -167,14 +150,14 @@ def expose_method(name: str) -> None:
 
 
 def _locate(
-    context: BaseContext, builder: ir.IRBuilder, struct: StructType, value: ir.Value, name: str
-) -> tuple[ir.Value, list[ir.Value], ir.Value]:
-    """The field's first word (moved to this world's row), its shape, and the world."""
-    reference = context.make_helper(builder, struct, value)
+    builder: ir.IRBuilder, struct: StructType, value: ir.Value, name: str
+) -> tuple[ir.Value, list[ir.Value]]:
+    """The field's first word (moved to this world's row), and its shape."""
+    address, world = cgutils.unpack_tuple(builder, value)
     position = list(struct.slots).index(name)
     first = sum(slot.n_words for slot in list(struct.slots.values())[:position])
     # Told that all the words can be read, LLVM also lifts loads that sit behind a branch.
-    start = builder.inttoptr(reference.address, _WORD.as_pointer())
+    start = builder.inttoptr(address, _WORD.as_pointer())
     n_bytes = 8 * sum(slot.n_words for slot in struct.slots.values())
     start.set_metadata("dereferenceable", builder.module.add_metadata([_WORD(n_bytes)]))
     words = []
@@ -184,7 +167,7 @@ def _locate(
         words.append(word)
     head, *shape = words
     if struct.slots[name].per_world:
-        head = builder.add(head, builder.mul(shape.pop(0), reference.world))
+        head = builder.add(head, builder.mul(shape.pop(0), world))
     for length in shape:  # which spares indices derived from it the test for being negative
         length.set_metadata("range", builder.module.add_metadata([_WORD(0), _WORD(2**40)]))
     known = struct.slots[name].known
@@ -192,13 +175,7 @@ def _locate(
         head = _WORD(known[0])
     elif known:
         shape = [length if n is None else _WORD(n) for length, n in zip(shape, known, strict=True)]
-    return head, shape, reference.world
-
-
-def _pointer(
-    context: BaseContext, builder: ir.IRBuilder, address: ir.Value, item: types.Type
-) -> ir.Value:
-    return builder.inttoptr(address, context.get_data_type(item).as_pointer())
+    return head, shape
 
 
 @lower_getattr_generic(StructType)
@@ -206,27 +183,33 @@ def _read(
     context: BaseContext, builder: ir.IRBuilder, struct: StructType, value: ir.Value, name: str
 ) -> ir.Value:
     slot = struct.slots[name]
-    head, shape, world = _locate(context, builder, struct, value, name)
+    head, shape = _locate(builder, struct, value, name)
     if isinstance(slot.item, StructType):
-        return _reference(context, builder, slot.item, head, world)
+        return builder.insert_value(value, head, 0)
     if slot.ndim == 0 and not slot.per_world:
         if slot.item == types.float64:
             return builder.bitcast(head, ir.DoubleType())
         return context.cast(builder, head, types.int64, slot.item)
-    data = _pointer(context, builder, head, slot.item)
+    data = builder.inttoptr(head, context.get_data_type(slot.item).as_pointer())
     if slot.ndim == 0:
         return context.unpack_value(builder, slot.item, data)
-    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(slot.item)))]
+    return array_at(context, builder, slot.type, data, shape)
+
+
+def array_at(
+    context: BaseContext,
+    builder: ir.IRBuilder,
+    kind: types.Array,
+    data: ir.Value,
+    shape: Sequence[ir.Value],
+) -> ir.Value:
+    """An array that owns no memory."""
+    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
-    array = context.make_array(slot.type)(context, builder)
+    array = context.make_array(kind)(context, builder)
     context.populate_array(
-        array,
-        data=data,
-        shape=cgutils.pack_array(builder, shape),
-        strides=cgutils.pack_array(builder, strides),
-        itemsize=strides[-1],
-        meminfo=None,
+        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
     )
     return array._getvalue()
 
@@ -243,9 +226,9 @@ def _write(
     slot = struct.slots[name]
     if slot.ndim or not slot.per_world:
         raise TypeError(f"a kernel can assign only to per-world numbers, which {name} is not")
-    head, _, _ = _locate(context, builder, struct, args[0], name)
-    number = context.cast(builder, args[1], given, slot.item)
-    context.pack_value(builder, slot.item, number, _pointer(context, builder, head, slot.item))
+    head, _ = _locate(builder, struct, args[0], name)
+    data = builder.inttoptr(head, context.get_data_type(slot.item).as_pointer())
+    context.pack_value(builder, slot.item, context.cast(builder, args[1], given, slot.item), data)
 
 
 @intrinsic
@@ -262,8 +245,7 @@ def call(
     ) -> ir.Value:
         code, address, rest = values[0], values[1], cgutils.unpack_tuple(builder, values[2])
         # Every struct is passed alike, so the second's type can stand for the first's.
-        kinds, world = (args[0], *args), context.make_helper(builder, args[0], rest[0]).world
-        struct = _reference(context, builder, args[0], address, world)
+        kinds, struct = (args[0], *args), builder.insert_value(rest[0], address, 0)
         callee = context.call_conv.get_function_type(types.boolean, kinds).as_pointer()
         status, result = context.call_conv.call_function(
             builder, builder.inttoptr(code, callee), types.boolean, kinds, (struct, *rest)

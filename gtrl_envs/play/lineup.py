@@ -1,10 +1,10 @@
 """Who plays which agents. `control` and `opponent` are read here."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from gtrl_envs.play.python_policy import PerAgent
 from gtrl_envs.play.rewards import Rewards
 from gtrl_envs.play.strategy import Strategy, kind_of, policies
 
-#: The indices of some agents of each role.
-Agents = dict[str, Ints]
 PLAIN = Interface()
 
 
@@ -68,11 +66,11 @@ class Lineup:
     ) -> "Lineup":
         """An environment's. With no `control`, the caller plays what `opponent` leaves; or, if
         `one_role`, only what it leaves of the game's usual agents."""
-        taken = agents_of(game, control)
+        taken = [place_named(game, control)]
         if control is None:
-            taken = _without(taken, _named_agents(game, opponent)) or taken
+            taken = without(taken, _singled_out(game, opponent)) or taken
             taken = taken if one_role else _left_by(game, opponent, taken)
-        return cls(game, tuple(Place(*each) for each in taken.items()))._against(opponent)
+        return cls(game, tuple(taken))._against(opponent)
 
     def played_by(
         self, players: Sequence[object], control: str | None = None, opponent: object = None
@@ -89,38 +87,33 @@ class Lineup:
             free = [p.role for p in self.controlled if all(p.role != q.role for q in places)]
             lead, _ = next(members(policy))
             own = getattr(lead, "control", None) or getattr(lead, "role", None)
-            if not _index(self.game, own) and own not in self.game.roles:
+            if not _find(self.game, own):
                 own = free[0] if places and free else None
             place = self.place_of(wish or own)
             if place.role not in free:
                 raise ValueError("policies that train together must play different roles")
-            left = _without({place.role: place.agents}, _named_agents(self.game, opponent))
-            agents = place.agents if wish else left.get(place.role, place.agents)
-            places.append(Place(place.role, agents, policy))
+            left = [] if wish else without([place], _singled_out(self.game, opponent))
+            places.append(replace(left[0] if left else place, policy=policy))
         return replace(self, controlled=tuple(places))._against(opponent)
 
     def place_of(self, control: str | None) -> Place:
         """The caller's agents that `control` names; by default, all those of the usual role."""
-        ((role, agents),) = agents_of(self.game, control).items()
-        place = next((place for place in self.controlled if place.role == role), None)
-        if control is None or (place and control == role):
+        named = place_named(self.game, control)
+        place = next((place for place in self.controlled if place.role == named.role), None)
+        if control is None or (place and control == place.role):
             return place or self.controlled[0]
-        if place is None or agents[0] not in place.agents:
+        if without([named], self.controlled):
             raise ValueError(
                 f"an opponent plays {control} here; make the environment with control={control!r}"
             )
-        return Place(role, agents)
+        return named
 
     @cached_property
     def places(self) -> tuple[Place, ...]:
         """All that take a seat. A controlled mixture has a place a member, as an opponent has."""
         first, *rest = self.controlled
-        if not isinstance(first.policy, Mixture):
-            return self.controlled + self.opponents
-        drawn = (
-            replace(p, agents=first.agents) for p in mixed(self.game, first.role, first.policy)
-        )
-        return *drawn, *rest, *self.opponents
+        drawn = mixed(self.game, first, first.policy) if isinstance(first.policy, Mixture) else ()
+        return *(drawn or [first]), *rest, *self.opponents
 
     @property
     def sole_opponents(self) -> dict[str, object]:
@@ -145,64 +138,83 @@ class Lineup:
         return replace(self, controlled=controlled, opponents=opponents)
 
     def _against(self, opponent: object) -> "Lineup":
-        game, taken = self.game, {place.role: place.agents for place in self.controlled}
-        rest, places = _without(_everyone(game), taken), list[Place]()
+        """An agent goes to the first to claim it: `opponent`, its present one, or the game's."""
+        game, places = self.game, list(self.controlled)
         if not isinstance(chosen := opponent, Mapping):
-            chosen = dict.fromkeys(roles_for(game, taken, opponent), opponent)
+            chosen = dict.fromkeys(roles_for(game, places, opponent), opponent)
         for who in chosen:
-            ((role, agents),) = agents_of(game, str(who)).items()
-            left = _without(rest, _named_agents(game, chosen) if who == role else {})
-            if not np.isin(agents, left.get(role, [])).any():
+            others = _singled_out(game, chosen) if who in game.roles else []
+            if not without([place_named(game, str(who))], places + others):
                 raise ValueError(f"no agent of {who} is left for its opponent; change `control`")
-        for role, agents in rest.items():
-            claims = list(_claims(game, role, chosen))
-            claims += [(p.agents, [p]) for p in self.opponents if p.role == role]
-            claims.append((agents, list(mixed(game, role, game.roles[role].opponent))))
-            for wanted, players in claims:
-                if players[0].share[0] == 0:  # a mixture's later members follow its first
-                    claimed = np.isin(agents, wanted)
-                    won, agents = agents[claimed], agents[~claimed]
-                places += [replace(player, agents=won) for player in players if len(won)]
+        for claim in (*_claims(game, chosen), self.opponents):
+            places += without(claim, places)
+        for rest in without(_everyone(game), places):
+            places += mixed(game, rest, game.roles[rest.role].opponent)
+        opponents = (p for r in game.roles for p in places[len(self.controlled) :] if p.role == r)
         given = self.opponent if opponent is None else opponent
-        return replace(self, opponents=tuple(places), opponent=given)
+        return replace(self, opponents=tuple(opponents), opponent=given)
 
 
-def mixed(game: Game, role: str, policy: object) -> Iterator[Place]:
-    """A place at the whole role for a policy, or for each member of a mixture."""
+def place_named(game: Game, who: str | None) -> Place:
+    """The role, or the one agent, of this name; by default the game's usual."""
+    if place := _find(game, game.control if who is None else who):
+        return place
+    ends = [f"{r.name}_{i}" for r in game.roles.values() for i in (0, r.count - 1)]
+    raise unknown("role or agent", who, [*game.roles, *ends])
+
+
+def _find(game: Game, who: object) -> Place | None:
+    if isinstance(who, str) and who in game.roles:
+        return Place(who, np.arange(game.roles[who].count))
+    role, _, index = str(who).rpartition("_")
+    exists = role in game.roles and index.isdecimal() and int(index) < game.roles[role].count
+    return Place(role, np.array([int(index)])) if exists else None
+
+
+def without(places: Iterable[Place], others: Sequence[Place]) -> list[Place]:
+    """What is left of these places once the others' agents are taken out."""
+    left = []
+    for place in places:
+        gone = np.concatenate(
+            [place.agents[:0], *(p.agents for p in others if p.role == place.role)]
+        )
+        if (kept := ~np.isin(place.agents, gone)).any():
+            left.append(replace(place, agents=place.agents[kept]))
+    return left
+
+
+def mixed(game: Game, place: Place, policy: object) -> list[Place]:
+    """The place, given to a policy, or once to each member of a mixture."""
     named = [
-        (Strategy.named(member, game, role) if isinstance(member, str) else member, weight)
+        (Strategy.named(member, game, place.role) if isinstance(member, str) else member, weight)
         for member, weight in members(policy)
     ]
     if any(member is None for member, _ in named):
-        raise ValueError(f"None is no policy for the {role}; leave it out, or name one")
-    drawn = [(member, weight) for member, weight in named if weight]
-    cuts = [0.0, *accumulate(weight for _, weight in drawn[:-1]), 1.0]
-    for k, (member, _) in enumerate(drawn):
-        yield Place(role, _everyone(game)[role], member, (cuts[k], cuts[k + 1]))
+        raise ValueError(f"None is no policy for the {place.role}; leave it out, or name one")
+    drawn, weights = zip(*(each for each in named if each[1]), strict=True)
+    shares = pairwise([0.0, *accumulate(weights[:-1]), 1.0])
+    return [replace(place, policy=p, share=share) for p, share in zip(drawn, shares, strict=True)]
 
 
-def _claims(
-    game: Game, role: str, chosen: Mapping[str, object]
-) -> Iterator[tuple[Ints, list[Place]]]:
-    """Single agents come before their role. Those given one built-in policy play it together."""
-    groups: dict[object, tuple[list[int], object]] = {}
-    for who, policy in chosen.items():
-        if (found := _index(game, who)) and found[0] == role:
-            key = policy if isinstance(policy, str | Strategy) else found
-            groups.setdefault(key, ([], policy))[0].append(found[1])
-    for agents, policy in groups.values():
-        yield np.array(agents), list(mixed(game, role, policy))
-    if role in chosen:
-        yield _everyone(game)[role], list(mixed(game, role, chosen[role]))
+def _claims(game: Game, chosen: Mapping[str, object]) -> Iterator[list[Place]]:
+    """Single agents come before roles. Those given one built-in policy play it together."""
+    groups: dict[tuple[str, object], tuple[list[int], object]] = {}
+    for who in sorted(chosen, key=game.roles.__contains__):
+        place, policy = place_named(game, who), chosen[who]
+        shared = isinstance(policy, str | Strategy) and who not in game.roles
+        key = place.role, policy if shared else place
+        groups.setdefault(key, ([], policy))[0].extend(place.agents)
+    for (role, _), (agents, policy) in groups.items():
+        yield mixed(game, Place(role, np.unique(agents)), policy)
 
 
-def roles_for(game: Game, taken: Agents, opponent: object) -> list[str]:
+def roles_for(game: Game, taken: Sequence[Place], opponent: object) -> list[str]:
     """One opponent plays the rival roles that it suits or, failing those, the teammates."""
     if opponent is None:
         return []
-    rest = _without(_everyone(game), taken)
+    rest = [place.role for place in without(_everyone(game), taken)]
     if suited := [role for role in rest if _suits(game, role, opponent)]:
-        return [role for role in suited if role not in taken] or suited
+        return [role for role in suited if all(role != p.role for p in taken)] or suited
     name = getattr(opponent, "name", opponent)
     if role := next((role for role in game.roles if _suits(game, role, opponent)), None):
         raise ValueError(
@@ -223,49 +235,22 @@ def _suits(game: Game, role: str, opponent: object) -> bool:
     )
 
 
-def _left_by(game: Game, opponent: object, usual: Agents) -> Agents:
+def _left_by(game: Game, opponent: object, usual: list[Place]) -> list[Place]:
     """All agents of the roles that `opponent` does not play; but the usual ones against a rival."""
-    everyone, named = _everyone(game), _named_agents(game, opponent)
+    everyone, named = _everyone(game), _singled_out(game, opponent)
     if opponent is None:
         return everyone
-    if not named and any(_suits(game, role, opponent) for role in _without(everyone, usual)):
+    suited = [place for place in everyone if _suits(game, place.role, opponent)]
+    if not named and without(suited, usual):
         return usual
-    return (
-        _without({r: a for r, a in everyone.items() if not _suits(game, r, opponent)}, named)
-        or usual
-    )
+    return without(everyone, suited + named) or usual
 
 
-def agents_of(game: Game, control: str | None) -> Agents:
-    """The agents of a role, or the one agent, that `control` names; by default the game's usual."""
-    control = game.control if control is None else control
-    if control in game.roles:
-        return {control: np.arange(game.roles[control].count)}
-    if found := _index(game, control):
-        return {found[0]: np.array([found[1]])}
-    ends = [f"{r.name}_{i}" for r in game.roles.values() for i in (0, r.count - 1)]
-    raise unknown("role or agent", control, [*game.roles, *ends])
+def _singled_out(game: Game, opponent: object) -> list[Place]:
+    """The agents that a dict of opponents names one by one."""
+    names = opponent if isinstance(opponent, Mapping) else ()
+    return [place_named(game, str(who)) for who in names if who not in game.roles]
 
 
-def _index(game: Game, agent: object) -> tuple[str, int] | None:
-    role, _, index = str(agent).rpartition("_")
-    exists = role in game.roles and index.isdecimal() and int(index) < game.roles[role].count
-    return (role, int(index)) if exists and agent not in game.roles else None
-
-
-def _named_agents(game: Game, opponent: object) -> Agents:
-    found = (
-        list(filter(None, (_index(game, who) for who in opponent)))
-        if isinstance(opponent, Mapping)
-        else []
-    )
-    return {role: np.array([i for r, i in found if r == role]) for role in dict(found)}
-
-
-def _everyone(game: Game) -> Agents:
-    return {name: np.arange(role.count) for name, role in game.roles.items()}
-
-
-def _without(some: Agents, others: Agents) -> Agents:
-    left = {role: agents[~np.isin(agents, others.get(role, []))] for role, agents in some.items()}
-    return {role: agents for role, agents in left.items() if len(agents)}
+def _everyone(game: Game) -> list[Place]:
+    return [place_named(game, role) for role in game.roles]

@@ -6,10 +6,9 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Array, Bools, Floats
 from gtrl_envs.core.compiler import inlined, kernel, nonnegative
-from gtrl_envs.jit.lanes import bits, load, lowest
+from gtrl_envs.jit.lanes import LANES, bits, load, lowest
 from gtrl_envs.jit.struct import Struct
 
-LANES = 16  # of float32
 #: Searches reach this much farther than asked, which covers float32's rounding in any arena.
 MARGIN = 0.05
 #: In units of the points' mean spacing. A usual search then reads two strips, of one load each.

@@ -16,7 +16,7 @@ from gtrl_agents.environment import AnyEnv, Environment
 from gtrl_agents.origin import Origin
 from gtrl_envs.core.game import Game
 from gtrl_envs.errors import missing_extra
-from gtrl_envs.play.lineup import agents_of
+from gtrl_envs.play.lineup import place_named
 
 #: The algorithm that can play a file, by a word in the module of its policy's class.
 READERS = {
@@ -68,7 +68,7 @@ def load(
     game, description = Environment.of(env).game, _description(path)
     trained = saved_control(path, game)
     control = control or trained
-    if trained and agents_of(game, trained).keys() != agents_of(game, control).keys():
+    if trained and place_named(game, trained).role != place_named(game, control).role:
         raise ValueError(f"{path} was trained to play {trained}, not {control}")
     package, *words = description["policy_class"]["__module__"].split(".")
     name = next((READERS[word] for word in words if word in READERS), "PPO")

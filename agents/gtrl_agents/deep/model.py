@@ -18,7 +18,7 @@ from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.config import checked, read_flag
 from gtrl_envs.core.game import Game, Seat, Space, bounds
 from gtrl_envs.files import atomic
-from gtrl_envs.play.lineup import agents_of
+from gtrl_envs.play.lineup import place_named
 from gtrl_envs.play.port import stacked
 
 FilePath = str | os.PathLike[str]
@@ -63,8 +63,8 @@ class Model:
         self.trained_in: Origin | None = None
         # It may be meant as the opponent of the agents that `env` leaves to its caller.
         whom = control or (view.control if view else None)
-        (self.role,) = agents_of(self.game, whom or environment.place_of(None).role)
-        usual = self.role in agents_of(self.game, None) and (view is None or view.one_role)
+        self.role = (place_named(self.game, whom) if whom else environment.place_of(None)).role
+        usual = self.role == place_named(self.game, None).role and (view is None or view.one_role)
         self.control: str = whom or (self.game.control if usual else self.role)
         self.normalize: Normalizer = None
         if model is not None:

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any, NoReturn
 
 import gymnasium
@@ -138,14 +137,10 @@ class Foreign(Game[_Settings]):
         for name in others:
             usual = "random" if opponent is None or opponent is given else opponent
             policy = next((given[title] for title in _titles(name) if title in given), usual)
-            lineup = Lineup(self, (), tuple(mixed(self, ROLE, policy)))
+            lineup = Lineup(self, (), tuple(mixed(self, Place(ROLE, np.array([0])), policy)))
             for place in (lineup.afresh() if afresh else lineup).opponents:
                 index = getattr(place.policy, "state_index", lambda _: 0)
-                yield (
-                    name,
-                    replace(place, agents=np.array([0])),
-                    Foreign(self.env, str(name), index),
-                )
+                yield name, place, Foreign(self.env, str(name), index)
 
     def make_roles(self) -> list[Role]:
         # Only built-in policies use these spaces, and `require_tables` explains failures to them.

@@ -17,7 +17,7 @@ from gtrl_envs.core.compiler import entry
 from gtrl_envs.core.game import World, mean_of
 from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.jit.struct import across
-from gtrl_envs.play.lineup import Lineup, Place
+from gtrl_envs.play.lineup import Lineup, Place, without
 from gtrl_envs.play.port import states
 from gtrl_envs.play.python_policy import Extras
 from gtrl_envs.play.strategy import Strategy
@@ -37,14 +37,6 @@ def _record(tally: Tally, world: World, reward: float, over: bool) -> bool:
 def _surplus(tally: Tally, world: World) -> float:
     """A game may score a team otherwise than by its members' mean."""
     return tally.earned(world) - mean_of(tally.rewards, tally.agents)
-
-
-def _within(places: Sequence[Place], exposed: Sequence[Place], inside: bool) -> Iterator[Place]:
-    """The parts of these places that are, or are not, among the exposed agents."""
-    agents = {place.role: place.agents for place in exposed}
-    for place in places:
-        if (kept := np.isin(place.agents, agents.get(place.role, [])) == inside).any():
-            yield replace(place, agents=place.agents[kept])
 
 
 class StepwiseLoop:
@@ -67,12 +59,12 @@ class StepwiseLoop:
                 for name, place, other in game.others(lineup.opponent, afresh=not training):
                     self._add(place, other.make_world(1), [name], False)
             elif self.view:
-                hidden = tuple(_within(lineup.opponents, exposed, False))
+                hidden = tuple(without(lineup.opponents, exposed))
                 inner = replace(lineup, controlled=exposed, opponents=hidden)
                 simulation = self._loan.enter_context(self.view.lent_to(inner))
                 self.world, simulation.match.measured = simulation.world, True
                 self.world.opponents = lineup.sole_opponents
-                for k, place in enumerate(_within(lineup.places, exposed, True)):
+                for k, place in enumerate(without(lineup.places, hidden)):
                     names: list[Name] = [f"{place.role}_{i}" for i in place.agents]
                     self._add(place, self.world, names, training and k < len(lineup.controlled))
                 self.counted = next(iter(self.proxies.values()))

@@ -12,7 +12,7 @@ from gtrl_envs.core.arrays import Floats, Ints
 from gtrl_envs.core.compiler import inlined, kernel, nonnegative
 from gtrl_envs.core.digits import digit_of
 from gtrl_envs.core.streams import Stream
-from gtrl_envs.jit.lanes import bits, least, load, lowest, store
+from gtrl_envs.jit.lanes import LANES, bits, least, load, lowest, store
 from gtrl_envs.jit.struct import Struct
 from gtrl_envs.pursuit.codecs import TURNS
 from gtrl_envs.pursuit.manager import TEAM
@@ -21,8 +21,7 @@ MOVES = 9
 ROUNDS = 40
 #: What each player's digit is worth in a row's number, and so the rows that n players have.
 PLACE = MOVES ** np.arange(TEAM + 1)
-#: Lanes of float32, and the blocks of them that hold all rows.
-LANES = 16
+#: The blocks of lanes that hold all rows.
 BLOCKS = int(PLACE[TEAM]) // LANES + 1
 
 

@@ -8,10 +8,10 @@ That is four times as quick as all 72 for each of the 729 rows.
 
 import numpy as np
 
-from gtrl_baselines.pursuit.equilibrium import LANES, MOVES, PLACE
+from gtrl_baselines.pursuit.equilibrium import MOVES, PLACE
 from gtrl_envs.core.arrays import Array, Floats
 from gtrl_envs.core.compiler import inlined, kernel, nonnegative
-from gtrl_envs.jit.lanes import WIDTH, Reals, least, load, store
+from gtrl_envs.jit.lanes import LANES, WIDTH, Reals, least, load, store
 from gtrl_envs.jit.struct import Struct
 from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.capture import closeness, closing, cover, left_open, open_by_scenery

@@ -15,7 +15,7 @@ from gtrl_experiments.commands.common import report
 from gtrl_experiments.commands.printing import aligned
 from gtrl_experiments.lookup import refusal
 from gtrl_experiments.runner import run_missing, workers
-from gtrl_experiments.runs import forget_files, key_of
+from gtrl_experiments.runs import Record, forget_files, key_of
 from gtrl_experiments.store import Store
 from gtrl_experiments.sweep import MAX_RUNS
 
@@ -42,6 +42,10 @@ def _entries(arguments: Namespace) -> list[Entry]:
     return [replace(entry, seed=first + k) for entry in entries for k in range(n_seeds)]
 
 
+def _results(record: Record) -> list[Result]:
+    return list(map(Result, *(record["curves"][name] for name in Result._fields)))
+
+
 def run(arguments: Namespace) -> int:
     forget_files()
     with redirect_stdout(sys.stderr):
@@ -57,9 +61,7 @@ def run(arguments: Namespace) -> int:
             list({entry.task_name: entry.task for _, entry in finished}.values()),
             sorted({entry.seed for _, entry in finished}),
             {
-                (entry.policy, entry.task_name, entry.seed): list(
-                    map(Result, *(store[key]["curves"][name] for name in Result._fields))
-                )
+                (entry.policy, entry.task_name, entry.seed): _results(store[key])
                 for key, entry in finished
             },
         )

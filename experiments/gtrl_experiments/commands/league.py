@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from gtrl_envs.core.game import Game
-from gtrl_envs.play.lineup import agents_of
+from gtrl_envs.play.lineup import place_named
 from gtrl_experiments import figures
 from gtrl_experiments.commands.common import game_of, policies_of
 from gtrl_experiments.league import LEARNER, League, Round
@@ -24,11 +24,12 @@ def _founders(arguments: Namespace, game: Game) -> tuple[list[Named], list[Named
     entrants = [read_entrant(text) for text in arguments.policy]
     saved = [saved_control(text, game) for _, text, _ in entrants]
     control = arguments.control or next(filter(None, saved), role_of(game, None))
-    ((role, agents),) = agents_of(game, control).items()
+    place = place_named(game, control)
+    role = place.role
     if len(game.roles) == 1:
         if game.roles[role].count == 1:
             raise ValueError(f"there is only one {role}, and a league needs two sides")
-        control = f"{role}_{agents[0]}"
+        control = f"{role}_{place.agents[0]}"
     entrants = entrants or [(None, game.roles[role].opponent, 1.0)]
     first = [Named(text, game, who or control, {}, weight) for who, text, weight in entrants]
     rival = game.roles[next((other for other in game.roles if other != role), role)]

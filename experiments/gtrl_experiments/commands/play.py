@@ -10,7 +10,7 @@ from gtrl_envs.core.compiler import kernel
 from gtrl_envs.core.config import Config, Unused
 from gtrl_envs.core.game import Seat
 from gtrl_envs.core.player import Player
-from gtrl_envs.play.lineup import agents_of
+from gtrl_envs.play.lineup import place_named
 from gtrl_envs.play.strategy import Strategy
 from gtrl_envs.pursuit.arena import Arena
 from gtrl_envs.pursuit.render import screen_to_arena
@@ -57,8 +57,8 @@ def run(arguments: Namespace) -> None:
     game = game_of(arguments)
     if game.name != "pursuit":
         raise ValueError(f"only pursuit can be played by hand; try `gtrl watch {game.name}`")
-    ((role, agents),) = agents_of(game, arguments.control or "evader").items()
-    control = f"{role}_{agents[0]}"
+    place = place_named(game, arguments.control or "evader")
+    role, control = place.role, f"{place.role}_{place.agents[0]}"
     if not has_display():
         raise ValueError("play needs a display; `gtrl watch pursuit --record` works without one")
     chosen: dict[str, object] = {}

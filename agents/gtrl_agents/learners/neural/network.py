@@ -8,11 +8,9 @@ from gymnasium import spaces
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.compiler import inlined, kernel, nonnegative
 from gtrl_envs.core.game import Space, bounds
-from gtrl_envs.jit.lanes import load, store
+from gtrl_envs.jit.lanes import LANES, load, store
 from gtrl_envs.jit.struct import Struct
 
-#: Lanes of float32. A layer's outputs are padded to whole lanes, and its inputs to fours.
-LANES = 16
 #: A discrete number with more values than this is scaled, rather than given an input for each.
 MAX_ONE_HOT = 1024
 
@@ -60,6 +58,7 @@ class Network(Struct):
     def __init__(self, n_worlds: int, n_inputs: int, width: int, n_outputs: int, recurrent: bool):
         super().__init__(n_worlds)
         self.width, self.recurrent, middle = width, recurrent, width * (1 + recurrent)
+        # `_dense` takes inputs in fours, and outputs in whole lanes.
         self.n_inputs, self.n_outputs = padded(n_inputs, 4), padded(n_outputs, LANES)
         self.shapes = [
             (self.n_inputs + 1, width),
