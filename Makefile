@@ -1,7 +1,9 @@
 PYTHON ?= python3
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
-INSTALL := -m pip install --quiet --constraint constraints.txt
+# Python writes the bytecode of the few modules that get used. Pip would take longer over them all.
+INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint test-ecosystem bench docs claims ppo champions reference
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -32,6 +33,11 @@ settings.load_profile("gtrl")
 # Hypothesis also tries constants from whichever of our modules are loaded, which would make the
 # examples depend on the tests that ran before.
 providers._get_local_constants = lambda: providers.Constants()
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now, and the collector need not search them again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(params=gtrl_envs.games().values(), ids=gtrl_envs.games().keys())

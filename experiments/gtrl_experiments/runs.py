@@ -6,7 +6,7 @@ import math
 import random
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -142,11 +142,11 @@ class Run:
 
     def execute(self) -> Record:
         """Train, evaluate and measure, and return the record to store."""
-        self.identity()  # imports users' code, and so any PyTorch that is to be seeded
         named, rivals = self.named()
         kinds = [each.kind for each in (named, *rivals)]
         built_in = all(isinstance(kind, type) and issubclass(kind, Player) for kind in kinds)
-        with nullcontext() if built_in and not self.measure else seeded_globals(self.seed):
+        texts = [named.text, *(rival.text for rival in rivals), self.measure or ""]
+        with nullcontext() if built_in and not self.measure else seeded_globals(self.seed, texts):
             return _execute(self, named, rivals)
 
 
@@ -178,15 +178,21 @@ _globals_in_use = threading.Lock()
 
 
 @contextmanager
-def seeded_globals(seed: int) -> Iterator[None]:
+def seeded_globals(seed: int, texts: Iterable[str]) -> Iterator[None]:
     """One at a time, as a cluster's worker may have several threads."""
     with _globals_in_use:
-        seed_globals(seed)
+        seed_globals(seed, texts)
         yield
 
 
-def seed_globals(seed: int) -> None:
-    """For users' policies and outside libraries, which may draw on the global generators."""
+def seed_globals(seed: int, texts: Iterable[str]) -> None:
+    """For users' policies and outside libraries, which may draw on the global generators.
+
+    Those of `texts` that read "module:name" are imported first, as one may bring PyTorch.
+    """
+    for text in texts:
+        if ":" in text and not Path(text).is_file():
+            import_object(text)
     (word,) = np.random.SeedSequence(seed).generate_state(1).tolist()
     random.seed(word)
     np.random.seed(word)  # noqa: NPY002

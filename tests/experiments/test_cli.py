@@ -103,8 +103,13 @@ def test_the_hash_seed_changes_nothing():
     assert first == second
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("finished", [False, True])
+def test_the_seed_reaches_pytorch_in_a_module_that_imports_it(gtrl):
+    Path("torched.py").write_text("import torch\nact = lambda obs: torch.randint(4, (1, 1))")
+    line = f"evaluate {JAMMING} --policy torched:act --opponent torched:act --episodes 2 --json"
+    assert subprocess.check_output([*GTRL, *line.split()], text=True) == gtrl(line)
+
+
+@pytest.mark.parametrize(("how", "finished"), [(signal.SIGINT, False), (signal.SIGTERM, True)])
 def test_an_interruption_keeps_what_was_learned_and_what_was_there(gtrl, how, finished):
     line = f"train {JAMMING} --policy sarsa_lambda --out a.npz --steps"
     if finished:

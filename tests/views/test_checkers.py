@@ -60,7 +60,12 @@ def test_pettingzoo_seeding(env_id):
 
 
 def test_pettingzoo_rendering(env_id):
-    pz.render_test(makers(env_id).env)
+    def unpaced(render_mode):
+        env = makers(env_id).env(render_mode=render_mode)
+        env.unwrapped.metadata["render_fps"] = 1000
+        return env
+
+    pz.render_test(unpaced)
 
 
 def test_max_cycles(env_id):

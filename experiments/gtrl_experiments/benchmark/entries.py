@@ -64,9 +64,9 @@ class Entry:
         }
 
     def execute(self) -> Record:
-        self.identity()  # imports the user's code, and so any PyTorch that is to be seeded
         named = self.named
-        with seeded_globals(self.seed):  # which also keeps a worker's other threads from the meter
+        # This also keeps a worker's other threads from the meter.
+        with seeded_globals(self.seed, [named.text]):
             train = named.make(self.seed) if named.kind is None else partial(_train, named)
             results = attempt(train, self.task, self.seed)
         curves = dict(zip(Result._fields, zip(*results, strict=True), strict=True))

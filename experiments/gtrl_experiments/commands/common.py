@@ -9,12 +9,14 @@ from gtrl_agents import deep
 from gtrl_agents.storage import is_agent
 from gtrl_envs.core.game import Game
 from gtrl_envs.files import check_writable
-from gtrl_experiments.lookup import Named, opponents, refusal
+from gtrl_experiments.lookup import Named, opponents, read_entrant, refusal
 from gtrl_experiments.runs import named_game, seed_globals
 
 
 def game_of(arguments: Namespace) -> Game:
-    seed_globals(arguments.seed)
+    given = getattr(arguments, "policy", None) or []
+    entrants = [*([given] if isinstance(given, str) else given), *arguments.opponent]
+    seed_globals(arguments.seed, [read_entrant(text)[1] for text in entrants])
     return named_game(arguments.game, dict(arguments.parameters))
 
 
