@@ -172,7 +172,7 @@ def test_gml_may_lack_labels_or_hold_raw_accents(read):
         ("a.graphml", "<graphml", "not valid GraphML"),
         ("a.gml", "graph [ node [", "not valid GML"),
         ("a.txt.gz", "1 2\n", "cannot read"),
-        ("a.txt.gz", gzip.compress(b"1 2\n" * 99)[:-9], "cannot read"),
+        ("a.txt.gz", gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "cannot read"),
         ("a.dot", "graph { a -- b }", ".dot is not among the formats"),
         ("a.gexf", "<gexf/>", "not valid GEXF"),
         ("a.mtx", "3 3 2\n1 2\n2 3\n", "not valid Matrix Market"),
