@@ -15,7 +15,7 @@ class Curves:
     #: The rounds played by the end of each window.
     steps: Ints
     means: dict[str, Floats]
-    #: For each run, the `return`, `steps` and metrics of every episode that ended.
+    #: For each run, the `return`, `steps` and metrics of every episode, in the order they ended.
     episodes: list[dict[str, Floats]]
 
     def __getitem__(self, metric: str) -> Floats:
@@ -33,8 +33,9 @@ class Curves:
         """One run that played all the worlds, and counts `per_round` steps for a round of them."""
         steps, by_world = _windows(tally)
         means = {name: each.mean(axis=0, keepdims=True) for name, each in by_world.items()}
-        tally.episodes.drain()
-        rows = np.concatenate([rows for _, rows in tally.episodes.kept])
+        episodes = tally.episodes.read()
+        ends = np.concatenate([rows[:, ROUNDS].cumsum() for rows in episodes])
+        rows = np.concatenate(episodes)[np.argsort(ends, stable=True)]
         return cls(steps * per_round, means, [tally.episode_metrics(rows)])
 
 

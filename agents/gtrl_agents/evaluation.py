@@ -177,7 +177,7 @@ def _play(
                     bar.update(first + int(loop.episodes[: len(wave)].sum()) - bar.n)
             ledger = loop.tally.episodes
             for ended, unended in zip(ledger.read()[: len(wave)], ledger.sums, strict=False):
-                rows.append(ended[0] if len(ended) else unended)
+                rows.append(np.array(ended[0] if len(ended) else unended))
                 n_cut += not len(ended)
     return loop.tally.episode_metrics(np.array(rows)), n_cut
 

@@ -1,8 +1,6 @@
 """Adds up rewards and a game's metrics, by episode and by window of rounds."""
 
-import numpy as np
-
-from gtrl_envs.core.arrays import Floats, Ints
+from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.compiler import inlined
 from gtrl_envs.core.game import Seat, World, mean_of
 from gtrl_envs.jit.struct import PerWorld, Struct, across
@@ -11,7 +9,7 @@ ROUNDS, REWARD, METRICS = range(3)
 
 
 class Ledger(Struct):
-    """Running sums of rounds, reward and metrics. Closed rows wait in `closed` for Python."""
+    """Running sums of rounds, reward and metrics. A closed row moves to `closed`."""
 
     grows = True
 
@@ -20,7 +18,6 @@ class Ledger(Struct):
         self.sums = self.each(n_columns)
         self.closed = self.each((capacity, n_columns))
         self.n_closed = self.each(dtype=int)
-        self.kept: list[tuple[Ints, Floats]] = []  # rows, and the world of each
 
     @inlined
     def full(self) -> bool:
@@ -39,17 +36,15 @@ class Ledger(Struct):
                 sums[column] = 0.0
             self.n_closed += 1
 
-    def drain(self) -> None:
-        worlds, rows = np.nonzero(np.arange(self.closed.shape[1]) < across(self.n_closed)[:, None])
-        self.kept.append((worlds, self.closed[worlds, rows]))
-        self.n_closed = 0
+    def make_room(self) -> None:
+        _, capacity, n_columns = self.closed.shape
+        if across(self.n_closed).max() == capacity:
+            closed, self.closed = self.closed, self.each((2 * capacity, n_columns))
+            self.closed[:, :capacity] = closed
 
     def read(self) -> list[Floats]:
         """Each world's closed rows."""
-        self.drain()
-        worlds, rows = map(np.concatenate, zip(*self.kept, strict=True))
-        ends = np.bincount(worlds, minlength=len(self)).cumsum()
-        return np.split(rows[np.argsort(worlds, stable=True)], ends[:-1])
+        return [rows[:n] for rows, n in zip(self.closed, across(self.n_closed), strict=True)]
 
 
 class Tally(Struct):
@@ -71,8 +66,8 @@ class Tally(Struct):
         self.episodes, self.windows = Ledger(*size), Ledger(*size)
 
     def prepare(self) -> None:
-        self.episodes.drain()
-        self.windows.drain()
+        self.episodes.make_room()
+        self.windows.make_room()
 
     @inlined
     def ready(self) -> bool:
