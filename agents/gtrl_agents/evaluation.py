@@ -24,9 +24,11 @@ from gtrl_envs.core.game import Game, Options
 from gtrl_envs.core.settings import ranges_of
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.play.lineup import Lineup
-from gtrl_envs.play.python_policy import PerAgent
+from gtrl_envs.play.mixture import members
+from gtrl_envs.play.python_policy import PerAgent, declares
 from gtrl_envs.play.simulation import FOREVER
 from gtrl_envs.play.strategy import Strategy
+from gtrl_envs.views.base import View
 
 MAX_EPISODES = 10**7
 MAX_FOREIGN_STEPS = 10_000
@@ -120,6 +122,8 @@ def assess(
 
 def _notes(lineup: Lineup, n_episodes: int) -> list[str]:
     game, notes = lineup.game, []
+    if isinstance(game, Foreign) and isinstance(game.env.unwrapped, View):
+        notes.append("The game's own metrics are left out, as its spaces or states were changed.")
     if n_episodes == 1:
         notes.append("One episode gives no interval.")
     if _runs_of(lineup.controlled[0].policy) > n_episodes:
@@ -148,7 +152,11 @@ def _summarise(game: Game, metric: str, values: Floats, runs: int) -> Interval:
 
 
 def _runs_of(policy: object) -> int:
-    return max(policy.runs, 1) if isinstance(policy, Strategy | PerAgent) else 1
+    """For a mixture, the fewest of those members that have several."""
+    runs = [
+        p.runs for p, weight in members(policy) if weight and isinstance(p, Strategy | PerAgent)
+    ]
+    return min((n for n in runs if n > 1), default=1)
 
 
 def _play(
@@ -169,7 +177,7 @@ def _play(
     rows, n_cut = list[Floats](), 0
     with progress_bar(progress, f"evaluating {name}", len(seeds), "episodes") as bar:
         for first in range(0, len(seeds), size):
-            with closing(open_loop(environment, lineup.afresh(), size, threads)) as loop:
+            with closing(open_loop(environment, lineup, size, threads, first)) as loop:
                 wave = seeds[first : first + size]
                 loop.seed(wave + wave[:1] * (size - len(wave)))
                 loop.episodes[len(wave) :] = 1  # the last wave's spare worlds have nothing to do
@@ -187,9 +195,7 @@ def _wave_size(environment: Environment, lineup: Lineup, n_episodes: int) -> int
     cycle, n_worlds = math.lcm(*map(_runs_of, policies)), environment.n_worlds
     if environment.wrapped is not None:
         return 1
-    python = [
-        p for p in policies if not (isinstance(p, Strategy) or getattr(p, "stateless", False))
-    ]
+    python = [p for p in policies if not (isinstance(p, Strategy) or declares(p, "stateless"))]
     if not python:
         n_agents = sum(role.count for role in lineup.game.roles.values())
         n_worlds = min(WAVE_WORLDS, WAVE_AGENTS // n_agents, n_episodes)

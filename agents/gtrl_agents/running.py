@@ -9,7 +9,7 @@ from gtrl_agents.environment import Environment
 from gtrl_agents.stepwise.loop import StepwiseLoop
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.mixture import Mixture
-from gtrl_envs.play.python_policy import PerAgent
+from gtrl_envs.play.python_policy import PerAgent, declares
 from gtrl_envs.play.simulation import FOREVER, Simulation
 from gtrl_envs.play.strategy import Strategy
 
@@ -18,15 +18,20 @@ Loop = Simulation | StepwiseLoop
 
 
 def open_loop(
-    environment: Environment, lineup: Lineup, n_worlds: int, threads: int, training: bool = False
+    environment: Environment, lineup: Lineup, n_worlds: int, threads: int, episode: int | None
 ) -> Loop:
-    """Either plays worlds of its own, so that once it is closed the user's are as they were."""
+    """Either plays worlds of its own, so that once it is closed the user's are as they were.
+
+    `episode` numbers its first world's episode in an evaluation, and is None in training.
+    """
     if environment.wrapped is not None:
         if threads != 1:
             raise ValueError("threads has no effect behind a wrapper, where there is one world")
         if isinstance(lineup.controlled[0].policy, Mixture):
             raise ValueError("behind a wrapper, a Mixture can only be the opponent")
-        return StepwiseLoop(environment, lineup, training=training)
+        return StepwiseLoop(environment, lineup, episode)
+    training = episode is None
+    lineup = lineup if training else lineup.afresh()
     loop = Simulation(lineup, n_worlds, threads, environment.interface(lineup), training=training)
     loop.start_from(environment.options or {})
     return loop
@@ -48,6 +53,6 @@ def has_stateful_policy(lineup: Lineup) -> bool:
     return any(
         not isinstance(p, Strategy | PerAgent)
         and hasattr(p, "reset")
-        and not getattr(p, "stateless", False)
+        and not declares(p, "stateless")
         for p in policies
     )

@@ -17,6 +17,7 @@ from gtrl_agents.environment import AnyEnv, Environment
 from gtrl_agents.origin import Origin
 from gtrl_agents.stepwise.foreign import Foreign, StateIndex
 from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.codec import MAX_STATES
 from gtrl_envs.core.game import Game
 from gtrl_envs.core.player import Memory
 from gtrl_envs.errors import unknown
@@ -78,6 +79,12 @@ def load(path: FilePath, env: AnyEnv = None, *, state_index: StateIndex | None =
         raise ValueError(f"{path} {error}") from None
     agent.unchecked = str(path)
     if (environment := agent.environment) is not None:
+        if (
+            agent.game == Foreign.name
+            and agent.shape.get("states") == MAX_STATES
+            and not state_index
+        ):
+            raise ValueError(f"{path} was trained with a state_index: pass the same one to load()")
         try:
             agents = environment.place_of(agent.control or agent.role).agents
             agent.player(environment.game.make_world(1).seat(agent.role, agents))

@@ -116,7 +116,8 @@ def train(
                 learner.trained_in = Origin.of(lineup)
                 learner.attach()
             if isinstance(loop, Simulation) and isinstance(players[0], Agent):
-                players[0].checkpoint = Checkpoint.of(loop, _origin(environment, seed))
+                origin = _origin(environment, seed)
+                players[0].checkpoint = None if loop.unpaid else Checkpoint.of(loop, origin)
             if board:
                 board.close()
     return curves()
@@ -160,7 +161,7 @@ def start_training(
     roots = (
         agents[0].seeds if own else derive_seeds(0 if seed is None else seed, n_roots, Purpose.RUNS)
     )
-    loop = open_loop(environment, lineup, n_roots * per_root, threads, training=True)
+    loop = open_loop(environment, lineup, n_roots * per_root, threads, None)
     trained = agents[0].steps if agents else _count_call(first.policy)
     seeds = [s for root in roots for s in derive_seeds(root, per_root, Purpose.TRAINING, trained)]
     saved = first.policy.checkpoint if isinstance(first.policy, Agent) else None

@@ -116,6 +116,10 @@ class Player(Struct, Generic[W, P]):
         """What two games must agree on for one's memory to make sense in the other."""
         return {}
 
+    def remembers(self) -> bool:
+        """Whether, once frozen, its moves depend on the episode so far."""
+        return type(self).begin is not Player.begin
+
     def seed(self, world: int, seed: int) -> None:
         salt = self.salts[world % len(self.salts)]
         self.stream.seed(world, seed, [Purpose.PLAYER, *self.seat.key, salt])

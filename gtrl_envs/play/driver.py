@@ -5,6 +5,7 @@ itself, and any other plays a copy for as long as that one has it.
 """
 
 import copy
+import gc
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +16,7 @@ import numpy as np
 from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.game import Seat, Space
 from gtrl_envs.play.generators import parts_of
-from gtrl_envs.play.python_policy import Caller, Extras, PerAgent
+from gtrl_envs.play.python_policy import Caller, Extras, PerAgent, declares
 
 #: The driver that last took each object, by the object's id.
 _holders: "WeakValueDictionary[int, Driver]" = WeakValueDictionary()
@@ -28,9 +29,9 @@ class Driver:
         self.policy, self.agents, self.training = policy, seat.agents, training
         self.dtype = None if seat.world.game.name == "foreign" else actions.dtype
         n_worlds, for_seat = seat.n_worlds, getattr(policy, "for_seat", None)
-        self.learning = training or bool(getattr(policy, "online", False))
+        self.learning = training or declares(policy, "online")
         self.call = Caller(for_seat(seat) if for_seat else policy)
-        self.stateless = bool(getattr(policy, "stateless", False))
+        self.stateless = declares(policy, "stateless")
         self.busy = False
         self.seeds = np.zeros(n_worlds, np.uint64)
         self.running = np.zeros(n_worlds, bool)
@@ -75,7 +76,7 @@ class Driver:
             twin.policy = copy.copy(call.policy)
             return twin
         torch = None if self.learning else sys.modules.get("torch")
-        networks = parts_of(vars(call.policy), torch.nn.Module) if torch else []
+        networks = parts_of(gc.get_referents(call.policy), torch.nn.Module) if torch else []
         try:
             return copy.deepcopy(call, {id(network): network for network in networks})
         except (TypeError, RuntimeError, copy.Error) as error:

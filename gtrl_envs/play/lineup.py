@@ -15,7 +15,7 @@ from gtrl_envs.errors import unknown
 from gtrl_envs.play.driver import Driver
 from gtrl_envs.play.mixture import Mixture, members
 from gtrl_envs.play.port import CodedPort, Interface, Port
-from gtrl_envs.play.python_policy import PerAgent
+from gtrl_envs.play.python_policy import PerAgent, declares
 from gtrl_envs.play.rewards import Rewards
 from gtrl_envs.play.strategy import Strategy, kind_of, policies
 
@@ -80,15 +80,13 @@ class Lineup:
         The other agents go to `opponent` or else stay with the opponents that they have.
         """
         places: list[Place] = []
-        for policy in players:
-            if isinstance(policy, str):
-                raise TypeError(f"make the policy first: gtrl_agents.make({policy!r}, env)")
+        wanted = [_own_place(self.game, policy) for policy in players]
+        for policy, own in zip(players, wanted, strict=True):
             wish = None if places else control
             free = [p.role for p in self.controlled if all(p.role != q.role for q in places)]
-            lead, _ = next(members(policy))
-            own = getattr(lead, "control", None) or getattr(lead, "role", None)
-            if not _find(self.game, own):
-                own = free[0] if places and free else None
+            spare = set(free) - {place_named(self.game, who).role for who in wanted if who}
+            if not own and (places or self.place_of(None).role not in spare):
+                own = min(spare, key=free.index, default=None)
             place = self.place_of(wish or own)
             if place.role not in free:
                 raise ValueError("policies that train together must play different roles")
@@ -121,15 +119,18 @@ class Lineup:
         roles = [place.role for place in self.opponents]
         return {p.role: p.policy for p in self.opponents if roles.count(p.role) == 1}
 
-    def afresh(self) -> "Lineup":
-        """The same, with copies of the Python policies that would learn as they play."""
+    def afresh(self, episode: int | None = None) -> "Lineup":
+        """The same, with copies of the Python policies that would learn as they play.
+
+        For a single `episode` of an evaluation, each policy has just the run that plays that one.
+        """
 
         def spared(policy: object) -> object:
             if isinstance(policy, Mixture):
                 return Mixture(list(map(spared, policy.policies)), policy.weights)
             if isinstance(policy, Strategy | PerAgent):  # which copy themselves
-                return policy
-            return copy.deepcopy(policy) if getattr(policy, "online", False) else policy
+                return policy if episode is None else policy.fork(episode)
+            return copy.deepcopy(policy) if declares(policy, "online") else policy
 
         controlled, opponents = (
             tuple(replace(place, policy=spared(place.policy)) for place in places)
@@ -169,6 +170,15 @@ def _find(game: Game, who: object) -> Place | None:
     role, _, index = str(who).rpartition("_")
     exists = role in game.roles and index.isdecimal() and int(index) < game.roles[role].count
     return Place(role, np.array([int(index)])) if exists else None
+
+
+def _own_place(game: Game, policy: object) -> str | None:
+    """The role or agent that a policy says it plays."""
+    if isinstance(policy, str):
+        raise TypeError(f"make the policy first: gtrl_agents.make({policy!r}, env)")
+    lead, _ = next(members(policy))
+    own = getattr(lead, "control", None) or getattr(lead, "role", None)
+    return own if _find(game, own) else None
 
 
 def without(places: Iterable[Place], others: Sequence[Place]) -> list[Place]:

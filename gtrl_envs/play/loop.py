@@ -78,7 +78,6 @@ class Match(Struct):
         self.world, self.players = world, players
         self.tally = tally or Tally(1, players[0].seat)
         self.counted = tally is not None
-        self.measured = self.counted  # whether anyone reads the world's metrics
         self.code = np.zeros(len(players), np.int64)
         self.addresses = np.zeros(len(players), np.int64)
         self.phases = np.array([player.team.phase for player in players])
@@ -158,11 +157,10 @@ class Match(Struct):
     def tell(self) -> bool:
         """Let the players hear of a reset or a step. Returns whether all are ready for the next."""
         world, ready = self.world, True
-        if self.measured and world.phase == 0 and world.t > 0:
+        if self.counted and world.phase == 0 and world.t > 0:
             world.measure()
-            if self.counted:
-                self.tally.record(world, self.tally.earned(world), _is_over(world))
-                ready = self.tally.ready()
+            self.tally.record(world, self.tally.earned(world), _is_over(world))
+            ready = self.tally.ready()
         for k in self.listeners:
             if (self.phases[k] == world.phase or _is_over(world)) and self.playing[k]:
                 ready &= self.ask(k, LEARN if world.t else BEGIN, world.terminated, world.truncated)

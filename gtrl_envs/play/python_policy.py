@@ -30,6 +30,12 @@ EXTRAS = ("state", "info", "worlds", "seeds", "agents")
 Extras = Mapping[str, Callable[[], object]]
 
 
+def declares(policy: object, flag: str) -> bool:
+    """Whether it sets `online` or `stateless`. A network that is called `online` is no flag."""
+    value = getattr(policy, flag, False)
+    return isinstance(value, int | np.bool_) and bool(value)
+
+
 def _wanted(method: Callable[..., object], n_positional: int) -> list[str]:
     """The extras that a method names, after the arguments that it is always given."""
     try:
@@ -101,10 +107,13 @@ class PerAgent:
 
     def __init__(self, policy: object) -> None:
         self.original = Caller(policy)
-        self.online = bool(getattr(policy, "online", False))
+        self.online = declares(policy, "online")
+        if hasattr(policy, "role"):
+            self.role = policy.role
         #: How many worlds it has learned in, and how often.
         self.runs = self.n_updates = 0
         self._parent: PerAgent | None = None
+        self._first = 0  # the parent's world that this one's first stands for
         self._callers: dict[tuple[int, int], Caller] = {}
         self._starting: dict[int, int | None] = {}  # worlds, and the seeds of their episodes
         self._copied_at: dict[int, int] = {}  # the parent's `n_updates`, for each world
@@ -113,10 +122,11 @@ class PerAgent:
     def copies(self) -> dict[tuple[int, int], object]:
         return {at: caller.policy for at, caller in self._callers.items()}
 
-    def fork(self) -> "PerAgent":
+    def fork(self, skipped: int = 0) -> "PerAgent":
         """A policy that plays what this one has learned, and leaves it as it is."""
         fork = copy.copy(self)
-        fork._parent, fork._callers, fork._starting, fork._copied_at = self, {}, {}, {}
+        fork._parent, fork._first = self._parent or self, self._first + skipped
+        fork._callers, fork._starting, fork._copied_at = {}, {}, {}
         return fork
 
     def _source(self, world: int, agent: int) -> Caller:
@@ -124,7 +134,7 @@ class PerAgent:
         teacher = self._parent or self
         if not teacher.runs:
             return self.original
-        if (at := (world % teacher.runs, agent)) in teacher._callers:
+        if (at := ((self._first + world) % teacher.runs, agent)) in teacher._callers:
             return teacher._callers[at]
         taught = [caller for (w, _), caller in teacher._callers.items() if w == at[0]]
         if self._parent and len(taught) != 1:
@@ -153,11 +163,12 @@ class PerAgent:
         obs: Array,
         worlds: Bools | None = None,
         agents: Ints | None = None,
+        seeds: Array | None = None,
         state: Array | None = None,
         info: Mapping[str, Array] | None = None,
     ) -> Array:
         actions = {}
-        for cell, at, extras in _cells(obs, worlds, agents, state, info):
+        for cell, at, extras in _cells(obs, worlds, agents, seeds, state, info):
             if at[0] in self._starting:
                 self._call("reset", at, extras)
             actions[cell] = self._call("act", at, extras, obs[cell])
@@ -176,11 +187,12 @@ class PerAgent:
         truncated: Bools,
         worlds: Bools,
         agents: Ints | None = None,
+        seeds: Array | None = None,
         state: Array | None = None,
         info: Mapping[str, Array] | None = None,
     ) -> None:
         if "update" in self.original.wanted:
-            for cell, at, extras in _cells(obs, worlds, agents, state, info):
+            for cell, at, extras in _cells(obs, worlds, agents, seeds, state, info):
                 flags = bool(terminated[at[0]]), bool(truncated[at[0]])
                 step = obs[cell], action[cell], float(reward[cell]), next_obs[cell], *flags
                 self._call("update", at, extras, *step)
@@ -188,13 +200,16 @@ class PerAgent:
 
 
 def _cells(
-    obs: Array, worlds: Bools | None, agents: Ints | None, state: Any, info: Any
+    obs: Array, worlds: Bools | None, agents: Ints | None, seeds: Any, state: Any, info: Any
 ) -> Iterator[tuple[tuple[int, int], tuple[int, int], Extras]]:
     """For each agent concerned: its cell in the arrays, its world and index, and its extras."""
     indices = range(obs.shape[1]) if agents is None else agents.tolist()
     for w in range(len(obs)) if worlds is None else np.flatnonzero(worlds).tolist():
         for k, agent in enumerate(indices):
             extras: Extras = {
+                "worlds": partial(bool, True),
+                "agents": partial(int, agent),
+                "seeds": partial(getitem, seeds, w),
                 "state": partial(getitem, state, w),
                 "info": partial(_cell_of, info, (w, k)),
             }

@@ -41,7 +41,7 @@ def reconfigure(simulation: Simulation, changes: Mapping[str, object]) -> None:
         [(p.observation_space, p.action_space) for p in s.ports.values()]
         for s in (simulation, fresh)
     ]
-    if spaces[0] != spaces[1] or any(_layout(own) != _layout(new) for own, new in pairs):
+    if spaces[0] != spaces[1] or any(layout(own) != layout(new) for own, new in pairs):
         raise ValueError(f"{refusal}, as that would change its arrays; make a new environment")
     for own, new in pairs:
         for name, value in new.common().items():
@@ -61,5 +61,5 @@ def _parts(simulation: Simulation) -> Iterator[Struct]:
         yield from (struct for _, struct in root.walk() if not struct.grows)
 
 
-def _layout(struct: Struct) -> object:
+def layout(struct: Struct) -> object:
     return type(struct), {name: rows.shape[1:] for name, rows in struct.rows().items()}

@@ -30,11 +30,13 @@ def pay(rewards: Rewards, world: World, ended: Bools) -> None:
         info |= {key: _sealed(rows) for key, rows in team.info.rows().items()}
         obs = _sealed(team.observation.reshape(*shape, *(space.shape or ())))
         paid = np.asarray(function(team.reward.copy(), obs, info))
-        if paid.shape != shape or paid.dtype.kind not in "biuf" or not np.isfinite(paid).all():
+        if paid.shape != shape or paid.dtype.kind not in "biuf":
             raise ValueError(
-                f"the reward for the {role} must be finite numbers of shape {shape}, "
+                f"the reward for the {role} must be numbers of shape {shape}, "
                 f"got {paid.dtype} of shape {paid.shape}"
             )
+        if not (finite := np.isfinite(paid)).all():
+            raise ValueError(f"the reward for the {role} must be finite, got {paid[~finite][0]}")
         np.copyto(team.reward, paid, where=ended[:, None])
 
 

@@ -99,8 +99,18 @@ class Simulation(Transient):
         self.rounds, self.episodes = across(match.rounds), across(match.episodes)
         self.terminated, self.truncated = across(world.terminated), across(world.truncated)
         self.t, self.phase = across(world.t), across(world.phase)
-        self.seeded = np.zeros(n_worlds, bool)
+        #: Each world's last seed, and how many episodes it had begun by then; -1 if it has none.
+        self.seeds, self.seeded_at = np.zeros(n_worlds, object), np.full(n_worlds, -1)
         self.started = False
+        #: Whether a round was played, but its rewards were not settled. It cannot be finished.
+        self.unpaid = False
+        #: Frozen players with a copy of a strategy's memory, and its steps when that was taken.
+        self._copies = {
+            (policy, player): policy.steps
+            for place, player in zip(lineup.places, self.players, strict=True)
+            if isinstance(policy := place.policy, Strategy) and policy.learns
+            if player.memory is not policy.memory and not player.learning
+        }
 
     @property
     def over(self) -> Bools:
@@ -110,7 +120,7 @@ class Simulation(Transient):
     def count(self) -> Tally:
         """Start counting the results of a view's first port."""
         self.tally = self.match.tally = Tally(self.n_worlds, self.players[0].seat)
-        self.match.counted = self.match.measured = True
+        self.match.counted = True
         return self.tally
 
     def seed(self, seeds: Sequence[int | None], mask: Bools | None = None) -> None:
@@ -120,7 +130,7 @@ class Simulation(Transient):
         given = {w: check_seed(seed) for w, seed in enumerate(seeds) if seed is not None}
         for w, seed in given.items():
             if mask is None or mask[w]:
-                self.seeded[w] = True
+                self.seeds[w], self.seeded_at[w] = seed, across(self.world.episode)[w]
                 self.world.seed(w, seed)
                 self.match.seed(w, seed)
 
@@ -141,9 +151,12 @@ class Simulation(Transient):
                 self.world.set_start(options)
             if seeds is not None:
                 self.seed(seeds, mask)
-            if not self.started and not self.seeded.all():
-                fresh = zip(derive_seeds(None, self.n_worlds), self.seeded, strict=True)
-                self.seed([None if seeded else seed for seed, seeded in fresh])
+            if not self.started and (unseeded := self.seeded_at < 0).any():
+                self.seed(derive_seeds(None, self.n_worlds), unseeded)
+            for (strategy, player), steps in self._copies.items():
+                if strategy.steps != steps:
+                    strategy.update(player)
+                    self._copies[strategy, player] = strategy.steps
             self.started = True
             self._play(RESET, mask)
         finally:
@@ -220,16 +233,19 @@ class Simulation(Transient):
                 if isinstance(player, Port):
                     player.inbox[:] = player.low
             # A policy that fails in mid-round leaves a round that the caller cannot finish.
-            self.started = bool((self.pauses[self.phase] | self.over).all())
+            self.started = not self.unpaid and bool((self.pauses[self.phase] | self.over).all())
             raise
         finally:
             selected[:] = True
 
     def _step_and_pay(self, moving: Bools) -> int:
+        self.unpaid = True
         self._drive(MOVE)
         if (ended := moving & (self.phase == 0)).any():
             pay(self.lineup.rewards, self.world, ended)
-        return self._drive(TELL)
+        n_over = self._drive(TELL)
+        self.unpaid = False
+        return n_over
 
     def close(self) -> None:
         """Let other seats take the Python policies."""

@@ -1,8 +1,8 @@
 """Built-in policies by name, apart from any world."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, cast
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, cast
 
 from gtrl_envs import registry
 from gtrl_envs.core.arrays import Array
@@ -89,6 +89,14 @@ class Strategy:
         """Whether it goes on learning, on a copy of its memory, wherever it plays."""
         return bool(getattr(self.params, "online", False))
 
+    def fork(self, world: int) -> Self:
+        """Just the run that plays this world. It shares that run's memory."""
+        if self.runs == 1:
+            return self
+        run = world % self.runs
+        own = {name: PerWorld(rows[run, None]) for name, rows in self.memory.rows().items()}
+        return replace(self, seeds=[self.seeds[run]], memory=Memory(1, **own))
+
     def blank_memory(self, seat: Seat) -> dict[str, Array]:
         return {key: rows[None] for key, rows in self.kind.new_memory(seat, self.params).items()}
 
@@ -126,6 +134,11 @@ class Strategy:
         player = self.kind(seat, self.params, memory, training or self.online)
         player.salts = self.seeds
         return player
+
+    def update(self, player: Player) -> None:
+        """Bring a frozen player's copy of the memory up to what has been learned since."""
+        for name, rows in memory_of(self.memory.rows(), len(player)).rows().items():
+            setattr(player.memory, name, PerWorld(rows))
 
 
 def check_independent(policy: object, parameters: Iterable[str], verdict: str) -> None:

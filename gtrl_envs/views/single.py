@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -66,8 +67,9 @@ class SingleEnv(CentralView, gymnasium.Env[Any, Any]):
     one_world = True
 
     def __init__(self, game: "GameLike | Lineup", **options: Any) -> None:
-        if "max_cycles" not in options and (limit := _limit_given_to_make()):
-            options["max_episode_steps"] = limit
+        self._outer_limit = _limit_given_to_make()
+        if "max_cycles" not in options and self._outer_limit:
+            options["max_episode_steps"] = self._outer_limit
         super().__init__(game, **options)
         self._spec: EnvSpec | None = None
         self.observation_space = self.port.observation_space
@@ -83,6 +85,17 @@ class SingleEnv(CentralView, gymnasium.Env[Any, Any]):
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
         self._spec = spec and replace(spec, kwargs={k: _plain(v) for k, v in spec.kwargs.items()})
+
+    def configure(self, **parameters: object) -> None:
+        cycles, limit = parameters.get("max_cycles"), self._outer_limit
+        if limit and isinstance(cycles, Real) and float(cycles) > limit:
+            raise ValueError(
+                f"max_cycles cannot pass {limit}, where the wrapper that max_episode_steps added "
+                "ends an episode; make the environment with max_cycles instead"
+            )
+        super().configure(**parameters)
+        if self._spec:
+            self.spec = replace(self._spec, kwargs=self._spec.kwargs | parameters)
 
     @cached_property
     def _wires(self) -> _Wires:

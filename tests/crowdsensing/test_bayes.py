@@ -31,7 +31,7 @@ def test_its_regret_in_the_default_game_is_a_fraction_of_bisections():
 
 def test_it_knows_only_the_observations_that_it_is_given():
     env, other = gym.make(ID), gym.make(ID)
-    at_home, abroad = make("bayes", env), make("bayes", other)
+    at_home, abroad = make("bayes", env), make("bayes", gym.Wrapper(other))
     obs, _ = env.reset(seed=0)
     other.reset(seed=1)
     for _ in range(20):

@@ -190,8 +190,10 @@ def test_each_agent_of_a_foreign_environment_has_its_own_copy():
 
 
 def test_many_runs_return_to_python_no_more_often_than_few(monkeypatch):
-    drains, drain = [], Ledger.drain
-    monkeypatch.setattr(Ledger, "drain", lambda self: drains.append(len(self)) or drain(self))
-    for runs in (256, 1024):  # both have the smallest ledgers
+    calls, make_room = [], Ledger.make_room
+    monkeypatch.setattr(
+        Ledger, "make_room", lambda self: calls.append(len(self)) or make_room(self)
+    )
+    for runs in (256, 1024):  # both start with the smallest ledgers
         train(make("sarsa", JAMMING, runs=runs), JAMMING, 400)
-    assert drains.count(1024) <= 2 * drains.count(256) < 400
+    assert calls.count(1024) == calls.count(256) < 20

@@ -148,6 +148,9 @@ class Tabular(Player[W, P]):
     def ready(self, world: W) -> bool:
         return not self.crowded
 
+    def remembers(self) -> bool:
+        return False
+
     @inlined
     def begin(self, world: W) -> None:
         self.starting = True

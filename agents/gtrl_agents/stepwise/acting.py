@@ -10,8 +10,12 @@ from gtrl_agents.environment import Environment
 from gtrl_agents.stepwise.foreign import Foreign
 from gtrl_agents.stepwise.proxy import Proxy
 from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.jit.struct import across
+from gtrl_envs.play.lineup import place_named
+from gtrl_envs.play.reconfiguring import layout
 from gtrl_envs.play.strategy import Strategy
+from gtrl_envs.views.aec import AECEnv
 from gtrl_envs.views.base import View
 
 
@@ -33,9 +37,30 @@ class Actor:
         self.environment, self.game = environment, environment.game
         self.proxy = Proxy(replace(environment.place_of(control), policy=strategy), world)
         self.proxy.learner_name = None  # `act` has a message of its own
-        self.episodes = across(world.episode).copy()
-        for w in range(len(world)):
-            self.proxy.player.seed(w, w)
+        self.depends_on = strategy.kind.depends_on
+        #: For each world, the episode of the last call, and the last that began with a seed.
+        self.episodes, self.seeded_at = across(world.episode).copy(), np.full(len(world), -1)
+        self.proxy.player.seed(0, strategy.steps)  # another package's seeds are not known
+        #: In the AEC view, the round that was last decided, and each agent's action in it.
+        self._round, self._actions = (-1, -1), np.zeros(0)
+
+    def follow(self, old: "Actor") -> None:
+        """Go on with its episodes, after `configure`, unless what they were planned for changed."""
+        before, after = old.game.config.describe(), self.game.config.describe()
+        own, theirs = (
+            [s for _, s in each.proxy.player.walk() if not s.grows] for each in (self, old)
+        )
+        planned = any(before[name] != after[name] for name in self.depends_on)
+        if not planned and list(map(layout, own)) == list(map(layout, theirs)):
+            for new, struct in zip(own, theirs, strict=True):
+                for name, rows in struct.rows().items():
+                    setattr(new, name, rows)
+            self.episodes, self.seeded_at = old.episodes, old.seeded_at
+            self.proxy.starting, self._round, self._actions = (
+                old.proxy.starting,
+                old._round,
+                old._actions,
+            )
 
     def act(self, obs: Any, info: Any) -> Any:
         game, view, seat = self.environment.game, self.environment.view, self.proxy.seat
@@ -57,6 +82,8 @@ class Actor:
             return dict(zip(names, actions[0], strict=True))
         if np.shape(obs) == shape:
             return self._in_view(view, obs)
+        if isinstance(view, AECEnv) and np.shape(obs) == shape[2:]:
+            return self._in_turn(view, obs)
         if not view.central or np.size(obs) != port.observations().size:
             raise ValueError(f"obs must be a dict or have shape {shape}, got {np.shape(obs)}")
         if port.sees_state and not np.array_equal(np.ravel(obs), port.observations().ravel()):
@@ -67,13 +94,36 @@ class Actor:
         worlds = np.shape(obs)[: np.ndim(obs) - len(port.observation_space.shape or ())]
         return actions.reshape(worlds + (port.action_space.shape or ()))[()]
 
+    def _in_turn(self, view: AECEnv, obs: Array) -> Any:
+        """The seat decides once a round, for all its agents. None once the episode is over."""
+        seat, agent = self.proxy.seat, view.agent_selection
+        place = place_named(view.game, agent)
+        if place.role != seat.role.name or place.agents[0] not in seat.agents:
+            raise ValueError(f"it is the turn of {agent}, whom this policy does not play")
+        if view.simulation.over[0]:
+            return None
+        seen = seat.world.teams[place.role].observation[:, seat.select]
+        k = np.searchsorted(seat.agents, place.agents[0])
+        if len(seat.agents) > 1 and not np.array_equal(np.ravel(obs), seen[0, k]):
+            raise ValueError(_ELSEWHERE)
+        if (now := (seat.world[0].episode, seat.world[0].t)) != self._round:
+            self._actions = self._in_view(view, seen if len(seat.agents) > 1 else obs)[0]
+            self._round = now
+        return self._actions[k]
+
     def _in_view(self, view: View, obs: Array) -> Array:
-        seat = self.proxy.seat
-        if self.proxy.player.reads_world:
+        seat, player, simulation = self.proxy.seat, self.proxy.player, view.simulation
+        if player.reads_world or player.remembers():
             own = seat.world.teams[seat.role.name].observation[:, seat.select]
             unchanged = self.environment.wrapped is None
             if not view.simulation.started or (unchanged and (np.ravel(obs) != own.ravel()).any()):
                 raise ValueError(_ELSEWHERE)
+        for w in np.flatnonzero(simulation.seeded_at != self.seeded_at).tolist():
+            # From an episode's start, it draws just as it would in `evaluate`.
+            late = int(seat.world[w].episode - simulation.seeded_at[w] - 1), int(seat.world[w].t)
+            seed = simulation.seeds[w]
+            player.seed(w, derive_seeds(seed, 1, Purpose.PLAYER, *late)[0] if any(late) else seed)
+            self.seeded_at[w] = simulation.seeded_at[w]
         self.proxy.starting |= across(seat.world.episode) != self.episodes
         self.episodes = across(seat.world.episode).copy()
         return np.asarray(self.proxy.act(obs, {}))
@@ -86,6 +136,6 @@ class Actor:
 
 
 _ELSEWHERE = (
-    "this policy looks at the environment that it was made for, and obs is not that one's latest "
+    "this policy follows the environment that it was made for, and obs is not that one's latest "
     "observation; call agent.attach(env) to move it to another"
 )

@@ -39,8 +39,8 @@ def digits(space: Space, value: Any = None) -> list[tuple[int, int]]:
         low, size = space.low.astype(int), space.high.astype(int) - space.low + 1
     else:
         raise ValueError(
-            f"a table needs finitely many states, but {space} is not discrete: "
-            "pass state_index, a function from an observation to a whole number"
+            f"here, built-in policies need finitely many states, but {space} is not discrete: pass "
+            "state_index, a function from an observation to a whole number, or use deep.Ppo"
         )
     offsets = np.ravel(low if value is None else value) - np.ravel(low)
     return list(zip(offsets.tolist(), np.ravel(size).tolist(), strict=True))
@@ -126,7 +126,9 @@ class Foreign(Game[_Settings]):
         mask[:n] = given if np.shape(given) == (n,) and np.any(given) else 1
         return np.array(self.encode(name, observation)), {"mask": lambda: mask}
 
-    def others(self, opponent: object, *, afresh: bool) -> Iterator[tuple[Name, Place, "Foreign"]]:
+    def others(
+        self, opponent: object, spared: Callable[[Lineup], Lineup]
+    ) -> Iterator[tuple[Name, Place, "Foreign"]]:
         """A place, in a game of its own, for each other agent. By default they play at random."""
         others = [name for name in self.everyone if name not in self.names]
         given = opponent if isinstance(opponent, Mapping) else {}
@@ -138,7 +140,7 @@ class Foreign(Game[_Settings]):
             usual = "random" if opponent is None or opponent is given else opponent
             policy = next((given[title] for title in _titles(name) if title in given), usual)
             lineup = Lineup(self, (), tuple(mixed(self, Place(ROLE, np.array([0])), policy)))
-            for place in (lineup.afresh() if afresh else lineup).opponents:
+            for place in spared(lineup).opponents:
                 index = getattr(place.policy, "state_index", lambda _: 0)
                 yield name, place, Foreign(self.env, str(name), index)
 

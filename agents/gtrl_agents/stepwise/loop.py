@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -12,7 +13,7 @@ from gtrl_agents.environment import AnyEnv, Environment
 from gtrl_agents.stepwise.adapters import FromAEC, FromGymnasium
 from gtrl_agents.stepwise.foreign import ByName, Foreign, Name
 from gtrl_agents.stepwise.proxy import Proxy
-from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.arrays import Array, Bools
 from gtrl_envs.core.compiler import entry
 from gtrl_envs.core.game import World, mean_of
 from gtrl_envs.jit.compiler import signature_of
@@ -21,14 +22,23 @@ from gtrl_envs.play.lineup import Lineup, Place, without
 from gtrl_envs.play.port import states
 from gtrl_envs.play.python_policy import Extras
 from gtrl_envs.play.strategy import Strategy
-from gtrl_envs.play.tally import Tally
+from gtrl_envs.play.tally import METRICS, ROUNDS, Ledger, Tally
+from gtrl_envs.views.base import View
 
 #: The counted policy's reward for a round, and whether the episode ended with it.
 Rounds = Iterator[tuple[float, bool]]
 
 
 @entry
-def _record(tally: Tally, world: World, reward: float, over: bool) -> bool:
+def _record(
+    tally: Tally, beneath: Ledger, averaged: Bools, world: World, reward: float, over: bool
+) -> bool:
+    """A wrapper's step may be several rounds, whose metrics have been added up `beneath` it."""
+    sums = beneath.sums
+    for m in range(len(averaged)):
+        world.metrics[m] = sums[METRICS + m] / (max(sums[ROUNDS], 1.0) if averaged[m] else 1.0)
+    for column in range(len(sums)):
+        sums[column] = 0.0
     tally.record(world, reward, over)
     return tally.ready()
 
@@ -45,36 +55,48 @@ class StepwiseLoop:
     Beneath the wrappers, one of our games gets a new world, with the lineup's other opponents.
     """
 
-    def __init__(self, environment: Environment, lineup: Lineup, *, training: bool) -> None:
+    def __init__(self, environment: Environment, lineup: Lineup, episode: int | None) -> None:
+        """It trains, unless it is for this `episode` of an evaluation."""
         self.env, self.view, game = environment.wrapped, environment.view, lineup.game
         self.options = environment.options and dict(environment.options)
         self.rounds, self.episodes = np.zeros((2, 1), np.int64)
         self.proxies: dict[Proxy, list[Name]] = {}
+        training = episode is None
+
+        def spared(lineup: Lineup) -> Lineup:
+            return lineup if training else lineup.afresh(episode)
+
+        lineup = spared(lineup)
         first, exposed = lineup.controlled[0], environment.lineup.controlled
         with ExitStack() as self._loan:
             if isinstance(game, Foreign):
+                if isinstance(ours := self.env.unwrapped, View):
+                    self._loan.enter_context(ours.lent_to(spared(ours.simulation.lineup)))
                 self.world, self.counted = game.make_world(1), game.names
                 for i, name in enumerate(game.names):  # they may take turns, or leave, one by one
                     self._add(replace(first, agents=np.array([i])), self.world, [name], training)
-                for name, place, other in game.others(lineup.opponent, afresh=not training):
+                for name, place, other in game.others(lineup.opponent, spared):
                     self._add(place, other.make_world(1), [name], False)
+                beneath = Ledger(1, METRICS, 1)
             elif self.view:
                 hidden = tuple(without(lineup.opponents, exposed))
                 inner = replace(lineup, controlled=exposed, opponents=hidden)
                 simulation = self._loan.enter_context(self.view.lent_to(inner))
-                self.world, simulation.match.measured = simulation.world, True
+                self.world, beneath = simulation.world, simulation.count().windows
                 self.world.opponents = lineup.sole_opponents
                 for k, place in enumerate(without(lineup.places, hidden)):
                     names: list[Name] = [f"{place.role}_{i}" for i in place.agents]
                     self._add(place, self.world, names, training and k < len(lineup.controlled))
                 self.counted = next(iter(self.proxies.values()))
             self.tally = Tally(1, self.world.seat(first.role, first.agents))
-            self._record = _record.code(signature_of(self.tally, self.world, 0.0, False))
+            averaged = np.array([how == "mean" for how in game.metrics.values()], bool)
+            fixed = self.tally, beneath, averaged, self.world
+            self._record = partial(_record.code(signature_of(*fixed, 0.0, False)), *fixed)
             self.close = self._loan.pop_all().close
         self._t, self._phase = across(self.world.t), across(self.world.phase)
 
     def _add(self, place: Place, world: World, names: list[Name], training: bool) -> None:
-        if isinstance(place.policy, Strategy) and place.policy.runs > 1:
+        if training and isinstance(place.policy, Strategy) and place.policy.runs > 1:
             raise ValueError(
                 f"a wrapped or foreign environment is one world, but {place.policy.name} has "
                 f"{place.policy.runs} runs; make one agent for each seed"
@@ -91,7 +113,7 @@ class StepwiseLoop:
     def run(self, rounds: int, episodes: int) -> None:
         while self.rounds[0] < rounds and self.episodes[0] < episodes:
             reward, over = next(self._rounds)
-            if not self._record(self.tally, self.world, float(reward), bool(over)):
+            if not self._record(float(reward), bool(over)):
                 self.tally.prepare()
             self.rounds[0] += 1
             self.episodes[0] += over

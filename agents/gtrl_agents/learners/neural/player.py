@@ -148,6 +148,9 @@ class Ippo(Player[World, NeuralParams]):
             )
             self.rollout.n, self.waiting = 0, False
 
+    def remembers(self) -> bool:
+        return self.params.recurrent
+
     def check_episode(self) -> None:
         if not 0 <= np.min(self.rollout.n) <= np.max(self.rollout.n) <= self.rollout.horizon:
             raise ValueError("its rollout has more moves than room")
