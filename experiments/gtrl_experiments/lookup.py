@@ -1,12 +1,14 @@
 """Finds the policy that a command or a sweep names."""
 
+import copy
 import importlib
 import inspect
 import re
 import sys
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, update_wrapper
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -18,6 +20,7 @@ from gtrl_envs.core.config import Config, Unused
 from gtrl_envs.core.game import Game
 from gtrl_envs.errors import unknown
 from gtrl_envs.play.lineup import place_named, roles_for
+from gtrl_envs.play.python_policy import declares
 from gtrl_envs.play.strategy import kind_of
 from gtrl_experiments.digests import code_digest, file_digest
 
@@ -41,6 +44,13 @@ def reference_digest(reference: str) -> str:
     """Of the module that "module:name" names, wherever the object's own class comes from."""
     import_object(reference)
     return code_digest(reference.rpartition(":")[0])
+
+
+def copy_of(policy: object, reason: str) -> object:
+    try:
+        return copy.deepcopy(policy)
+    except (TypeError, RuntimeError, copy.Error) as error:
+        raise ValueError(f"the policy cannot be copied ({error}), but {reason}") from None
 
 
 def read_entrant(text: str) -> tuple[str | None, str, float]:
@@ -110,6 +120,18 @@ class Named:
             return False
         return not getattr(self.kind.parameters(**self.settings), "online", False)
 
+    def warn_if_untaught(self) -> None:
+        """Before it plays with no training. It may have loaded what it knows, so it is let in."""
+        if self.kind is None and not Path(self.text).is_file():
+            found = import_object(self.text)
+            found = found.original.policy if isinstance(found, gtrl_agents.PerAgent) else found
+            if hasattr(found, "update") and not declares(found, "online"):
+                warnings.warn(
+                    f"{self.text} has update(), but plays as it is: only a sweep with `steps`, "
+                    "or gtrl_agents.train, teaches a learner of your own",
+                    stacklevel=1,
+                )
+
     @property
     def accepted(self) -> Collection[str] | None:
         """The names of the policy's parameters; None if it takes any."""
@@ -140,7 +162,8 @@ class Named:
             return {"name": self.text, "settings": settings, "code": code_digest(kind.__module__)}
         saved = Path(self.text).is_file()
         code = file_digest(self.text) if saved else reference_digest(self.text)
-        return {"name": self.text, "settings": dict(self.settings), "code": code}
+        name = Path(self.text).name  # less its folder, which may be moved
+        return {"name": name, "settings": dict(self.settings), "code": code}
 
     def make(self, seed: int) -> Any:
         """The policy. A learner given by name is still untrained."""
@@ -161,11 +184,17 @@ class Named:
         found = import_object(self.text)
         if inspect.isclass(found):
             return found(**self.settings)
-        return partial(found, **self.settings) if self.settings else found
+        # The module's own object would carry what one run did into the next.
+        if inspect.isroutine(found) or self.settings:
+            return update_wrapper(partial(found, **self.settings), found)
+        if hasattr(found, "update") or isinstance(found, gtrl_agents.Agent | deep.Learner):
+            return copy_of(found, f"each run needs its own {self.text}, so name its class")
+        return copy.copy(found)
 
     def ready(self, seed: int, opponent: object = None, *, progress: bool = False) -> Any:
         """The policy, trained for its own budget if it is a learner given by name."""
         policy = self.make(seed)
+        self.warn_if_untaught()
         if self.needs_training:
             learn(policy, self.game, opponent=opponent, progress=progress)
         return policy

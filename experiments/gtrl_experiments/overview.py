@@ -87,6 +87,10 @@ def _summary(groups: dict[str, Results], metric: str, axes: list[str]) -> Figure
         figure, (panel,) = figures.panels()
         for series, (name, group) in enumerate(groups.items()):
             figures.trend(panel, group, metric, axes[0], name, series)
+        levels = [level for group in groups.values() for level in group.levels(axes[0])]
+        if all(isinstance(x, int | float) for x in levels) and 0 < 100 * min(levels) <= max(levels):
+            panel.set_xscale("log")
+            panel.xaxis.set_major_formatter("{x:g}")
         figures.legend(figure, 2)
     else:
         shown = dict(itertools.islice(groups.items(), MAX_PANELS))
@@ -123,10 +127,11 @@ def _curves(results: Results, metric: str, varied: list[str]) -> Figure:
     apart = [name for name in varied if crowded and name in _WHO]
     groups = dict(itertools.islice(_groups(results, apart), MAX_PANELS))
     figure, panels = _grid(len(groups), sharey=True)
+    series: dict[str, int] = {}  # a name has one colour in all panels, which share their legend
     for panel, (title, group) in zip(panels, groups.items(), strict=True):
         lines = list(_groups(group, [name for name in varied if name not in apart]))
-        for series, (name, cell) in enumerate(lines[:: -(-len(lines) // MAX_LINES)]):
-            figures.band(panel, *cell.curve(metric), name, series)
+        for name, cell in lines[:: -(-len(lines) // MAX_LINES)]:
+            figures.band(panel, *cell.curve(metric), name, series.setdefault(name, len(series)))
         panel.set(xlabel="Round", ylabel=metric, title=title if apart else "")
     figures.legend(figure, 2 * min(len(groups), 3))
     return figure

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import (
@@ -168,5 +169,7 @@ def _settle(future: Future[Record], key: str, store: Store, failures: dict[str, 
         store.add(key, future.result())
     except (BrokenExecutor, CancelledError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        if os.environ.get("GTRL_DEBUG"):
+            traceback.print_exception(error)
         failures[key] = f"{type(error).__name__}: {error}"

@@ -3,11 +3,7 @@
 import hashlib
 import json
 import math
-import random
-import sys
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -27,6 +23,7 @@ from gtrl_envs.core.game import Game
 from gtrl_envs.core.player import Player
 from gtrl_envs.registry import make_game
 from gtrl_experiments.digests import code_digest
+from gtrl_experiments.global_seeds import sole_use
 from gtrl_experiments.lookup import (
     Named,
     import_object,
@@ -136,6 +133,7 @@ class Run:
             "policy": policy.describe(),
             "opponent": described if len(described) > 1 else next(iter(described), None),
             **{name: getattr(self, name) for name in counts},
+            "unbroken": _is_unbroken(self, game),
             "measure": self.measure and [self.measure, reference_digest(self.measure)],
             "code": [code_digest(each.__module__) for each in (game, Run, reference or game)],
         }
@@ -146,7 +144,7 @@ class Run:
         kinds = [each.kind for each in (named, *rivals)]
         built_in = all(isinstance(kind, type) and issubclass(kind, Player) for kind in kinds)
         texts = [named.text, *(rival.text for rival in rivals), self.measure or ""]
-        with nullcontext() if built_in and not self.measure else seeded_globals(self.seed, texts):
+        with nullcontext() if built_in and not self.measure else sole_use(self.seed, texts):
             return _execute(self, named, rivals)
 
 
@@ -174,32 +172,6 @@ def trained_opponent(run: Run, named: Named) -> Any:
     return _opponents[key]
 
 
-_globals_in_use = threading.Lock()
-
-
-@contextmanager
-def seeded_globals(seed: int, texts: Iterable[str]) -> Iterator[None]:
-    """One at a time, as a cluster's worker may have several threads."""
-    with _globals_in_use:
-        seed_globals(seed, texts)
-        yield
-
-
-def seed_globals(seed: int, texts: Iterable[str]) -> None:
-    """For users' policies and outside libraries, which may draw on the global generators.
-
-    Those of `texts` that read "module:name" are imported first, as one may bring PyTorch.
-    """
-    for text in texts:
-        if ":" in text and not Path(text).is_file():
-            import_object(text)
-    (word,) = np.random.SeedSequence(seed).generate_state(1).tolist()
-    random.seed(word)
-    np.random.seed(word)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(word)
-
-
 def _execute(run: Run, named: Named, rivals: list[Named]) -> Record:
     game, policy = named.game, named.make(run.seed)
     opponent = opponents(rivals, partial(trained_opponent, run))
@@ -209,9 +181,9 @@ def _execute(run: Run, named: Named, rivals: list[Named]) -> Record:
     by_budget = run.steps is None and named.kind is not None and named.kind.budget
     if run.steps or by_budget:
         own_seed = run.seed if named.kind is None else None  # one made by name has the seed already
-        curves = learn(
-            policy, _unbroken(run, game), run.steps, window=_window(run), seed=own_seed, **seating
-        )
+        longer = {"max_cycles": min(run.steps or 0, MAX_CYCLES)} if _is_unbroken(run, game) else {}
+        trained_in = named_game(run.game, run.parameters | longer)
+        curves = learn(policy, trained_in, run.steps, window=_window(run), seed=own_seed, **seating)
         if curves is None and run.burn_in:
             raise ValueError(f"burn_in needs curves, which {run.policy} has only in our own games")
         if curves is not None:
@@ -254,16 +226,13 @@ def _as_file(agent: Agent) -> bytes:
         return path.read_bytes()
 
 
-def _unbroken(run: Run, game: Game) -> Game:
+def _is_unbroken(run: Run, game: Game) -> bool:
     """A game with no natural end is trained on in one episode, unless `max_cycles` was given.
 
     Several opponents may form a mixture, which is drawn only as an episode starts.
     """
-    steps = min(run.steps or 0, MAX_CYCLES)
     episodic = "max_cycles" in run.parameters or isinstance(run.opponent, tuple)
-    if game.continuing and not episodic and steps > game.max_cycles:
-        return named_game(run.game, run.parameters | {"max_cycles": steps})
-    return game
+    return game.continuing and not episodic and (run.steps or 0) > game.max_cycles
 
 
 def _window(run: Run) -> int | None:

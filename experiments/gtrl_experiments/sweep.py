@@ -22,10 +22,10 @@ import itertools
 import math
 import os
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from gtrl_envs.core.config import Config, Unused, between, checked, custom, flag, whole
 from gtrl_envs.errors import unknown
@@ -34,6 +34,7 @@ from gtrl_experiments.lookup import Named, effective, refusal
 from gtrl_experiments.runs import Run, is_foreign, named_game
 
 MAX_RUNS = 10**6
+T = TypeVar("T")
 
 
 def _one_or_more(read: Any) -> Any:
@@ -68,6 +69,11 @@ def _seeds(value: Any) -> tuple[int, ...]:
     return tuple(dict.fromkeys(_one_or_more(between(0, 2**62))(value)))
 
 
+def _distinct(levels: Sequence[T]) -> list[T]:
+    """They may be lists or tables, which no set can hold."""
+    return [level for k, level in enumerate(levels) if levels.index(level) == k]
+
+
 def _axes(value: Any) -> dict[str, dict[str, Any]]:
     for part, axes in _table(value).items():
         if part not in ("set", "with"):
@@ -75,7 +81,7 @@ def _axes(value: Any) -> dict[str, dict[str, Any]]:
         for name, levels in _table(axes).items():
             if not isinstance(levels, list | tuple) or not levels:
                 raise ValueError(f"{name} needs a list of values")
-    return dict(value)
+    return {part: {k: _distinct(v) for k, v in axes.items()} for part, axes in value.items()}
 
 
 def _names(doc: str) -> Any:
@@ -174,13 +180,22 @@ class Sweep(Config):
 
     def shifted(self, seed: int) -> "Sweep":
         """The same sweep on other seeds: `--seed` adds a million to each, that many times."""
-        return self.replace(seeds=[each + MAX_RUNS * seed for each in self.seeds])
+
+        def moved(sweep: Sweep) -> list[int]:
+            return [each + MAX_RUNS * seed for each in sweep.seeds]
+
+        variants = self.variants and {
+            label: {**changes, "seeds": moved(variant)}
+            for label, changes in self.variants.items()
+            for variant in [self._variant(label)]
+        }
+        return self.replace(seeds=moved(self), variants=variants)
 
     @property
     def axes(self) -> dict[tuple[str, str], list[Any]]:
         """The levels of each varied parameter, under "set" or "with" and its name."""
         parts = (self.vary or {}).items()
-        return {(part, name): list(levels) for part, axes in parts for name, levels in axes.items()}
+        return {(part, name): levels for part, axes in parts for name, levels in axes.items()}
 
     def cells(self) -> list[Cell]:
         """Every run. Those that share a game come together, so that its solvers are reused."""
@@ -235,7 +250,8 @@ class Sweep(Config):
             if getattr(self, key) is None:
                 raise ValueError(f"the key {key!r} is missing")
         return {
-            key: getattr(self, key) or [None] for key in ("game", "opponent", "policy", "steps")
+            key: _distinct(getattr(self, key) or [None])
+            for key in ("game", "opponent", "policy", "steps")
         }
 
     def _size(self) -> int:
@@ -268,6 +284,8 @@ class Sweep(Config):
                 parameters = {name: taken[name] for name in taken if name not in seeded}
                 sample = named_game(game, parameters)
                 named = Named.of(policy, sample, self.control)
+                if steps is None:
+                    named.warn_if_untaught()
                 rivals = " + ".join(opponent) if isinstance(opponent, tuple) else opponent
                 columns = {"label": label or policy, "game": game, "policy": policy}
                 columns |= {"opponent": rivals, "train_steps": steps, **varied}

@@ -34,6 +34,7 @@ def test_it_knows_only_the_observations_that_it_is_given():
     at_home, abroad = make("bayes", env), make("bayes", gym.Wrapper(other))
     obs, _ = env.reset(seed=0)
     other.reset(seed=1)
+    other.simulation.seeds[0] = 0  # another pool, but the same chance for the policy
     for _ in range(20):
         action = at_home.act(obs)
         assert_equal(abroad.act(obs), action)

@@ -5,6 +5,7 @@ import json
 import multiprocessing
 from contextlib import suppress
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -16,6 +17,7 @@ from support import draw
 
 import gtrl_agents
 import gtrl_envs
+from gtrl_agents import interval
 from gtrl_experiments.benchmark import attempt, score
 from gtrl_experiments.benchmark.aggregates import interquartile_mean, profile
 from gtrl_experiments.benchmark.entries import Entry
@@ -187,8 +189,9 @@ def test_the_interquartile_mean_and_its_stratified_interval():
     steady = np.repeat([[-9.0], [0.2], [0.4], [9.0]], 5, axis=1)
     assert interquartile_mean(steady) == pytest.approx((0.3, 0.3, 0.3))  # no task is resampled
     truths = np.linspace(0, 1, 12)[:, None]
-    draws = truths + np.random.default_rng(0).normal(0, 0.1, (40, 12, 10))
-    assert np.mean([low < 0.5 < high for _, low, high in map(interquartile_mean, draws)]) > 0.8
+    draws = truths + np.random.default_rng(0).normal(0, 0.1, (200, 12, 2))
+    assert np.mean([low < 0.5 < high for _, low, high in map(interquartile_mean, draws)]) > 0.93
+    assert interquartile_mean(draws[0, :1]) == pytest.approx(interval(draws[0, 0]), abs=0.02)
     assert profile(steady, np.array([0.0, 0.3]))[0].tolist() == [0.75, 0.5]
 
 
@@ -241,3 +244,16 @@ if __name__ == "__main__":
     for each in gtrl_envs.tasks().values():
         if not (path := RECORDED / f"{each.name}.npz").exists():
             np.savez_compressed(path, **fingerprint(each))
+
+
+def test_reports_and_earlier_attempts_do_not_change_a_score():
+    def noisy(obs):
+        return np.random.randint(12, size=obs.shape[:2])  # noqa: NPY002
+
+    def train(task, seed, reports=0):
+        for _ in range(reports):
+            task.report(noisy)
+        share = np.random.rand()  # noqa: NPY002
+        return lambda obs: (noisy(obs) * share).astype(int)
+
+    assert len({attempt(partial(train, reports=n), SWEEP)[-1] for n in (0, 0, 2)}) == 1

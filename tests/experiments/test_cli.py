@@ -207,3 +207,18 @@ def test_exploit_saves_an_attacker_that_plays_the_same(gtrl):
     again = json.loads(gtrl(f"evaluate {game} --opponent jammer.npz"))
     assert again["policies"]["optimal"]["return"] == data["exploited"]["return"]
     assert "not replaced" in gtrl(f"exploit {JAMMING} --policy jammer.npz --out jammer.npz", 1)
+
+
+def test_an_opponents_file_is_not_replaced(gtrl):
+    gtrl(f"train {JAMMING} --policy q_learning --control jammer --steps 9 --out j.npz")
+    for command in ("train", "exploit"):
+        line = f"{command} {JAMMING} --policy sarsa --opponent jammer=j.npz --steps 9 --out ./j.npz"
+        assert "not replaced" in gtrl(line, status=1)
+    assert gtrl_agents.load("j.npz").role == "jammer"
+
+
+def test_a_policys_result_does_not_depend_on_those_before_it(gtrl):
+    Path("noisy.py").write_text("import random\none = two = lambda obs: random.randrange(12)")
+    line = f"evaluate {JAMMING} --policy noisy:one --policy noisy:two --episodes 2 --json"
+    first, second = json.loads(gtrl(line))["policies"].values()
+    assert first == second

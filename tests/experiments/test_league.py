@@ -113,3 +113,13 @@ def test_workers_that_are_kept_open_start_anew_only_after_a_failure():
         with on() as third:
             assert third[0].submit(int, "3").result() == 3
     assert first is second is not third
+
+
+def test_a_league_that_was_moved_has_nothing_to_run_and_keeps_its_members(capsys):
+    assert league(f"{JAMMING} --rounds 2", "first") == 0
+    Path("first").rename("out")
+    before = stamps()
+    assert league(f"{JAMMING} --rounds 2") == 0
+    assert stamps() == before
+    assert league(f"{JAMMING} --rounds 1 --policy out/members/user-2.npz") == 1
+    assert "would replace" in capsys.readouterr().err

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 
+import gtrl_envs
 from gtrl_experiments import overview
 from gtrl_experiments.cli import main
 from gtrl_experiments.lookup import reference_digest
@@ -42,6 +43,11 @@ def raises(run, game, policy):
 def dies(run, game, policy):
     if run.seed == 1:
         os._exit(1)
+    return {"survived": 1}
+
+def exits(run, game, policy):
+    if run.seed == 1:
+        raise SystemExit(3)
     return {"survived": 1}
 
 def dawdles(run, game, policy):
@@ -115,7 +121,8 @@ def test_a_killed_sweep_runs_only_what_is_missing(how):
 
 
 @pytest.mark.parametrize(
-    ("measure", "cause"), [("raises", "ZeroDivisionError"), ("dies", "worker died")]
+    ("measure", "cause"),
+    [("raises", "ZeroDivisionError"), ("dies", "worker died"), ("exits", "SystemExit")],
 )
 def test_one_failing_run_spares_the_rest(measure, cause, capsys):
     assert sweep(SMALL + f'measure = "measures:{measure}"', "out", "--workers", "2") == 1
@@ -326,3 +333,61 @@ def test_a_run_takes_only_the_parameters_that_affect_it():
     )
     with pytest.raises(ValueError, match="graph_seed has no effect"):
         Sweep.of(**keys).cells()
+
+
+def test_an_unbroken_run_is_not_taken_for_one_with_the_default_limit():
+    cycles = gtrl_envs.make_game("network_dilemma").max_cycles
+    keys = {"game": "network_dilemma", "policy": "sarsa", "steps": 2 * cycles}
+    assert Run(**keys).identity() != Run(**keys, parameters={"max_cycles": cycles}).identity()
+
+
+BANDIT = """
+import random
+
+class Bandit:
+    action = 0
+
+    def act(self, obs):
+        return self.action
+
+    def update(self, obs, action, reward, *rest):
+        self.action = (self.action + 1 + int(reward.item() > 0)) % 11
+
+learner = Bandit()
+constant = lambda obs: 3
+"""
+
+
+@pytest.mark.parametrize("name", ["learner", "constant"])
+def test_no_run_inherits_from_the_last(name):
+    Path("bandit.py").write_text(BANDIT)
+    run = Run(game="anti_jamming", policy=f"bandit:{name}", steps=50)
+    assert run.execute() == run.execute()
+
+
+def test_a_learner_that_gets_no_steps_is_named():
+    Path("bandit.py").write_text(BANDIT)
+    with pytest.warns(UserWarning, match="bandit:Bandit has update"):
+        Sweep.of(game="anti_jamming", policy="bandit:Bandit").cells()
+
+
+def test_seed_moves_every_variant_and_repeated_levels_count_once():
+    variants = {"few": {}, "more": {"seeds": 2}}
+    vary = {"with": {"alpha": [1, 0.5, 1.0]}}
+    sweep = Sweep.of(
+        game="anti_jamming", policy=["sarsa"] * 2, seeds=1, variants=variants, vary=vary
+    )
+    assert [cell.run.seed - 10**6 for cell in sweep.shifted(1).cells()] == [0, 0, 0, 1, 0, 1]
+
+
+def test_a_curve_has_one_colour_in_all_panels():
+    rows = [
+        {"label": label, "policy": "sarsa", "alpha": alpha, "seed": 0}
+        for label, alphas in (("low", range(1, 6)), ("high", range(5, 10)))
+        for alpha in alphas
+    ]
+    records = [{"metrics": {}, "curves": {"step": [1, 2], "reward": [0, 1]}}] * len(rows)
+    figure = overview.draw(Results(rows, records))["curve_reward"]
+    lines = [line for axes in figure.axes for line in axes.lines]
+    looks = {(line.get_label(), line.get_color(), line.get_linestyle()) for line in lines}
+    assert len(looks) == len({look[1:] for look in looks}) == 9

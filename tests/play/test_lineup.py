@@ -169,3 +169,16 @@ def test_ppo_trains_against_its_environments_opponent():
     assert (
         learner.model.get_env().unwrapped.simulation.lineup.sole_opponents["jammer"].name == "comb"
     )
+
+
+def test_a_python_policy_takes_its_own_role_or_the_one_that_is_left():
+    class Beam:
+        role = "jammer"
+
+        def act(self, obs):
+            return 0
+
+    lineup = Lineup.of(gtrl_envs.make_game("anti_jamming"))
+    user = gtrl_agents.make("sarsa", lineup.game)
+    for players in ([gtrl_agents.PerAgent(Beam())], [fisher(0), user]):
+        assert lineup.played_by(players).controlled[0].role == "jammer"

@@ -1,8 +1,10 @@
 """State that lasts an episode belongs to the seat, and what is learned belongs to the policy."""
 
 import copy
+import itertools
 import random
 import threading
+from dataclasses import dataclass
 
 import gymnasium as gym
 import numpy as np
@@ -11,7 +13,8 @@ import pytest
 from numpy.testing import assert_equal
 
 import gtrl_envs
-from gtrl_agents import PerAgent, evaluate, load, make, save, train
+from gtrl_agents import PerAgent, evaluate, exploit, load, make, save, train
+from gtrl_envs import Mixture
 from gtrl_envs.play.tally import Ledger
 
 JAMMING, COMMONS = "gtrl/AntiJamming-v0", "example/Commons-v0"
@@ -197,3 +200,79 @@ def test_many_runs_return_to_python_no_more_often_than_few(monkeypatch):
     for runs in (256, 1024):  # both start with the smallest ledgers
         train(make("sarsa", JAMMING, runs=runs), JAMMING, 400)
     assert calls.count(1024) == calls.count(256) < 20
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_a_seated_agent_follows_further_training(runs):
+    jammer = make("q_learning", JAMMING, runs=runs, control="jammer", online=False)
+    early = gym.make(JAMMING, opponent=jammer)
+    early.reset(seed=0)
+    train(jammer, JAMMING, 2000)
+    late = gym.make(JAMMING, opponent=jammer)
+    assert_equal(*([env.reset(seed=0), *map(env.step, range(12))] for env in (early, late)))
+
+
+def test_only_a_flag_makes_a_policy_learn_as_it_plays():
+    policy = Pupil()
+    policy.online = [0.5, 0.1]  # as a DQN calls one of its networks
+    env = gym.make(JAMMING, opponent=policy)
+    env.reset(seed=0)
+    env.step(0)
+    assert policy.level == 0
+
+
+def test_exploit_leaves_a_policy_that_learns_as_it_was():
+    class Eager(Pupil):
+        online = True
+
+        def act(self, obs):
+            return np.full(obs.shape[:2], self.level)
+
+    policy = Eager()
+    exploit(policy, gtrl_envs.make_game(JAMMING, max_cycles=20), 2, steps=500)
+    assert policy.level == 0
+
+
+def test_a_mixture_of_runs_has_the_interval_of_its_runs():
+    game = gtrl_envs.make_game(JAMMING, max_cycles=30)
+    agent = make("q_learning", game, runs=5)
+    train(agent, game, 300)
+    alone, mixed = (evaluate(p, game, 50, regret=False) for p in (agent, Mixture([agent])))
+    assert mixed.summary == alone.summary
+
+
+def test_a_round_whose_reward_failed_is_not_continued():
+    calls = itertools.count(1)
+
+    def reward(reward, obs, info):
+        return reward + (np.nan if next(calls) % 100 == 30 else 0)
+
+    env = gym.make(JAMMING, max_cycles=30, reward={"user": reward})
+    agent = make("sarsa", env)
+    with pytest.raises(ValueError, match="must be finite, got nan"):
+        train(agent, env, 100)
+    assert train(agent, env, 90).episodes[0]["steps"].tolist() == [30] * 3
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="got nan"):
+        list(map(env.step, range(12)))
+    with pytest.raises(gym.error.ResetNeeded):
+        env.step(0)
+
+
+def test_a_policy_with_slots_can_be_copied():
+    @dataclass(slots=True)
+    class Slotted:
+        t: int = 0
+
+        def reset(self):
+            self.t = 0
+
+        def act(self, obs):
+            self.t += 1
+            return self.t
+
+    import torch  # noqa: F401  (a copy then looks for networks to share)
+
+    envs = gym.make_vec(JAMMING, 2, "sync", opponent=Slotted())
+    envs.reset(seed=[0, 0])
+    assert_equal(*envs.step([0, 0])[0])

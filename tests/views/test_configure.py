@@ -52,3 +52,11 @@ def test_what_cannot_change_is_refused_by_name(options, changes, message):
     with pytest.raises(ValueError, match=message):
         env.configure(**changes)
     assert_equal([env.step(t) for t in range(9)], [twin.step(t) for t in range(9)])
+
+
+def test_the_spec_follows_and_a_wrappers_time_limit_is_not_passed():
+    env = gym.make("gtrl/AntiJamming-v0", max_episode_steps=10).unwrapped
+    with pytest.raises(ValueError, match="max_cycles cannot pass 10"):
+        env.configure(max_cycles=20)
+    env.configure(hop_cost=0.5)
+    assert gym.make(env.spec).unwrapped.game.config == env.game.config

@@ -1,6 +1,5 @@
 """One learner on one task and one seed: training under the budget, and then the tests."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,8 @@ import gtrl_agents
 from gtrl_agents import Agent, deep
 from gtrl_envs.benchmark import Task
 from gtrl_envs.play.frames import Meter
+from gtrl_experiments.global_seeds import borrowed
+from gtrl_experiments.lookup import copy_of
 
 #: Trains a policy, given a task and a seed.
 Trainer = Callable[[Task, int], object]
@@ -43,9 +44,10 @@ def score(policy: object, task: Task, seed: int = 0) -> Result:
     values, returns = [], []
     for changes in task.tests:
         env = task.make_batch(min(task.episodes, TEST_WORLDS), **changes)
-        played = gtrl_agents.evaluate(
-            policy, env, task.episodes, seed, control=task.options["control"], regret=False
-        )
+        with borrowed(seed):
+            played = gtrl_agents.evaluate(
+                policy, env, task.episodes, seed, control=task.options["control"], regret=False
+            )
         steps, earned = played["steps"], played["return"]
         values.append(np.mean(steps if task.metric == "steps" else earned / steps))
         returns.append(earned.mean())
@@ -67,11 +69,11 @@ def attempt(train: Trainer, task: Task, seed: int = 0) -> list[Result]:
     def report(policy: object) -> None:
         frames = meter.frames()
         if hasattr(policy, "reset") and not isinstance(policy, Agent | deep.Model):
-            policy = copy.deepcopy(policy)  # it may be in the middle of an episode
+            policy = copy_of(policy, "task.report tests a copy, as it may be in mid-episode")
         with meter.paused():
             results.append(score(policy, shorter, seed)._replace(frames=frames))
 
-    with meter:
+    with meter, borrowed(seed):
         policy = train(replace(task, report=report), seed)
     frames = meter.frames()
     return [*results, score(policy, task, seed)._replace(frames=frames)]

@@ -11,8 +11,9 @@ from gtrl_agents import Agent, deep
 from gtrl_envs.benchmark import Task
 from gtrl_experiments.benchmark.attempts import Result, attempt
 from gtrl_experiments.digests import code_digest
+from gtrl_experiments.global_seeds import sole_use
 from gtrl_experiments.lookup import Named, import_object
-from gtrl_experiments.runs import Record, named_game, record_of, seeded_globals
+from gtrl_experiments.runs import Record, named_game, record_of
 
 #: A built-in learner's curve has so many points.
 POINTS = 5
@@ -66,7 +67,7 @@ class Entry:
     def execute(self) -> Record:
         named = self.named
         # This also keeps a worker's other threads from the meter.
-        with seeded_globals(self.seed, [named.text]):
+        with sole_use(self.seed, [named.text]):
             train = named.make(self.seed) if named.kind is None else partial(_train, named)
             results = attempt(train, self.task, self.seed)
         curves = dict(zip(Result._fields, zip(*results, strict=True), strict=True))

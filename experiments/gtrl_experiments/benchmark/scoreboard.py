@@ -147,7 +147,7 @@ class Scoreboard:
         right.set_yticks(range(len(self.policies)), self.policies)
         return figure
 
-    def files(self) -> dict[str, bytes]:
+    def files(self, caption: str) -> dict[str, bytes]:
         points = [
             {"policy": policy, "task": task, "seed": seed, **result._asdict()}
             for (policy, task, seed), curve in self.results.items()
@@ -157,7 +157,7 @@ class Scoreboard:
         with figures.style():
             drawn = figures.as_files({"curves": self._curves(), "profiles": self._profiles()})
         return drawn | {
-            "table.md": f"{markdown_table(header, rows)}\n".encode(),
+            "table.md": f"{markdown_table(header, rows)}\n\n    {caption}\n".encode(),
             "scores.csv": as_csv(curves.drop_duplicates(["policy", "task", "seed"], keep="last")),
             "curves.csv": as_csv(curves),
             "marl_eval.json": json.dumps(self.marl_eval(), indent=1).encode(),

@@ -65,11 +65,12 @@ def run(arguments: Namespace) -> int:
                 for key, entry in finished
             },
         )
-        store.publish([key + entry.policy for key, entry in finished], board.files())
+        caption = f"Scores and 95% intervals. Seeds: {len(board.seeds)}."
+        caption += "".join(f" With {name}={value!r}." for name, value in arguments.settings)
+        caption += " A quick run only checks that all works: do not cite it." * arguments.quick
+        store.publish([key + entry.policy for key, entry in finished], board.files(caption))
         print(json.dumps(board.as_data()) if arguments.json else aligned(board.rows()))
-        notes = f"Scores and 95% intervals. Seeds: {len(board.seeds)}. Wrote {store.folder}."
-        notes += " A quick run only checks that all works: do not cite it." * arguments.quick
-        print(notes, file=sys.stderr if arguments.json else sys.stdout)
+        print(f"{caption} Wrote {store.folder}.", file=sys.stderr if arguments.json else sys.stdout)
     return report(
         [
             f"{e.policy} on {e.task_name}, seed {e.seed}: {failed[k]}"

@@ -9,8 +9,9 @@ from gtrl_agents import deep
 from gtrl_agents.storage import is_agent
 from gtrl_envs.core.game import Game
 from gtrl_envs.files import check_writable
+from gtrl_experiments.global_seeds import seed_globals
 from gtrl_experiments.lookup import Named, opponents, read_entrant, refusal
-from gtrl_experiments.runs import named_game, seed_globals
+from gtrl_experiments.runs import named_game
 
 
 def game_of(arguments: Namespace) -> Game:
@@ -38,12 +39,18 @@ def opponent_of(arguments: Namespace, policy: Named) -> dict[str, object] | None
     return opponents(named, lambda each: each.ready(arguments.seed, progress=True))
 
 
-def holds_policy(path: str) -> bool:
-    """Whether saving here would replace a policy. Raises if it could not, or must not, be done."""
+def holds_policy(path: str, kept: Sequence[str]) -> bool:
+    """Whether saving here would replace a policy. Raises if it could not, or must not, be done.
+
+    kept: the policies, as given to the command, that are not its to replace.
+    """
     check_writable(path)
     taken = Path(path).exists() and Path(path).stat().st_size > 0
     if taken and not (is_agent(path) or deep.is_model(path)):
         raise FileExistsError(f"{path} exists and is not a saved policy, so it is not replaced")
+    for _, text, _ in map(read_entrant, kept if taken else ()):
+        if Path(text).is_file() and Path(text).samefile(path):
+            raise FileExistsError(f"{path} is one of the players, so it is not replaced")
     return taken
 
 

@@ -24,6 +24,9 @@ def _play(arguments: Namespace) -> CrossPlay:
         named.describe()
         if not text.endswith(named.text):
             raise ValueError(f"each opponent has a column, so the weight in {text} has no effect")
+    for named in (*policies, *opponents.values()):
+        if named.needs_training:
+            print(f"gtrl: {named.text} trains against the game's usual opponent, not this table's")
     return gtrl_agents.crossplay(
         {named.text: named.ready(seed, progress=True) for named in policies},
         {text: {n.control: n.ready(seed, progress=True)} for text, n in opponents.items()},

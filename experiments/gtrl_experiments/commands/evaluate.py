@@ -10,6 +10,7 @@ from gtrl_agents.evaluation import MAX_EPISODES
 from gtrl_envs.core.config import count
 from gtrl_experiments.commands.common import game_of, opponent_of, policies_of
 from gtrl_experiments.commands.printing import as_data, print_result, table
+from gtrl_experiments.global_seeds import seed_globals
 
 
 def _evaluate_all(arguments: Namespace) -> dict[str, Evaluation]:
@@ -23,6 +24,7 @@ def _evaluate_all(arguments: Namespace) -> dict[str, Evaluation]:
         if named.control not in opponents or any(":" in text for text in arguments.opponent):
             opponents[named.control] = opponent_of(arguments, named)
         opponent = opponents[named.control]
+        seed_globals(seed)  # so that no policy's result depends on those before it
         policy = named.ready(seed, opponent, progress=True)
         results[named.text] = gtrl_agents.evaluate(
             policy,

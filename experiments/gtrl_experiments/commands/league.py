@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,10 @@ def run(arguments: Namespace) -> None:
         episodes=arguments.episodes,
     )
     league = League(base, _founders(arguments, game), arguments.rounds, arguments.anchor)
+    members = Path(arguments.out, "members").resolve()
+    for named in chain(*league.founders):
+        if Path(named.text).is_file() and Path(named.text).resolve().parent == members:
+            raise ValueError(f"this league would replace {named.text}; choose another --out")
     store, rounds = Store(arguments.out), list[Round]()
     for each in league.play(store, workers(arguments.workers, arguments.scheduler)):
         if rounds:

@@ -19,8 +19,10 @@ def run(arguments: Namespace) -> int:
         files = {"results.csv": as_csv(results.table)}
         if len(results.curves):
             files["curves.csv"] = as_csv(results.curves)
-        with figures.style():
-            files |= figures.as_files(overview.draw(results))
-        store.publish([*outcome.keys, repr(results.columns)], files)
+        try:
+            with figures.style():
+                files |= figures.as_files(overview.draw(results))
+        finally:
+            store.publish([*outcome.keys, repr(results.columns)], files)
         print(f"{len(results.records):,} runs. Wrote {', '.join(files)} to {store.folder}")
     return report(outcome.failures)

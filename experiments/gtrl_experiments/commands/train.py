@@ -22,7 +22,7 @@ Trainable = Agent | deep.Learner
 def run(arguments: Namespace) -> None:
     game, out = game_of(arguments), Path(arguments.out)
     (named,) = policies_of(arguments, game, [arguments.policy])
-    taken = holds_policy(arguments.out)
+    taken = holds_policy(arguments.out, [text for text in arguments.opponent if text != named.text])
     policy = named.make(arguments.seed)
     if not isinstance(policy, Trainable) or (isinstance(policy, Agent) and not policy.learns):
         raise ValueError(
