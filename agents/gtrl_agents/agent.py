@@ -71,9 +71,6 @@ class Agent(Strategy, Transient):
         `obs` is `(worlds, agents, ...)`, or just what that environment's `step` returned. The
         actions come back in the same form.
         """
-        if (old := self._actor).game is not old.environment.game:  # it was given other parameters
-            self.attach()
-            self._actor.follow(old)
         return self._actor.act(obs, info)
 
 

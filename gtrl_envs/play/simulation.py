@@ -1,13 +1,10 @@
-"""The Python side of the loop: seating, compiling, seeding, threads and Python's turns."""
+"""The Python side of the loop: seating, compiling, seeding and Python's turns."""
 
 import logging
-import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -27,13 +24,12 @@ from gtrl_envs.play.port import Interface, Port
 from gtrl_envs.play.rewards import pay
 from gtrl_envs.play.strategy import Strategy
 from gtrl_envs.play.tally import Tally
+from gtrl_envs.play.threads import MAX_THREADS, at_once
 
 MAX_WORLDS = 2**22
-MAX_THREADS = 1024
 #: From this many worlds, a view moves to code for its exact sizes once that has been compiled.
 MANY_WORLDS = 256
 FOREVER = 2**62
-T = TypeVar("T")
 
 #: Says what is being compiled, while someone waits for it.
 log = logging.getLogger("gtrl_envs.compiler")
@@ -275,21 +271,12 @@ class Simulation(Transient):
         cuts = list(pairwise(self.n_worlds * k // self.threads for k in range(self.threads + 1)))
         # All actions are checked before any thread steps, so that a bad one moves no world.
         for each in (CHECK, order) if order in (STEP, MOVE) else (order,):
-            counts = self.at_once([partial(self._compiled, self.match, each, *c) for c in cuts])
+            counts = at_once(
+                [partial(self._compiled, self.match, each, *c) for c in cuts], self.threads
+            )
             if NOT_READY in counts:
                 return NOT_READY
         return sum(counts)
-
-    def at_once(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
-        """Each task's result. They share the simulation's threads."""
-        if self.threads == 1:
-            return [task() for task in tasks]
-        others = list(map(_pool(os.getpid(), self.threads - 1).submit, tasks[1:]))
-        try:
-            first = tasks[0]()
-        finally:
-            wait(others)
-        return [first, *(other.result() for other in others)]
 
     def _jobs(self, *, exact: bool) -> list[background.Job]:
         loop = self.match.numba_type(exact=exact), *signature_of(STEP, 0, 0)
@@ -320,9 +307,3 @@ class Simulation(Transient):
                 self.match.link(exact=True)
                 self._compiled = drive.code(self._awaited[0][1])
             self._awaited = []
-
-
-@cache
-def _pool(_process: int, workers: int) -> ThreadPoolExecutor:
-    """A pool for each process: a forked child inherits its parent's pool, but not the threads."""
-    return ThreadPoolExecutor(workers, "gtrl")

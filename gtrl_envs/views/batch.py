@@ -12,6 +12,7 @@ from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.errors import unknown
 from gtrl_envs.play.lineup import Lineup
 from gtrl_envs.play.port import Port, states
+from gtrl_envs.play.threads import at_once
 from gtrl_envs.registry import GameLike
 from gtrl_envs.views.base import View, reset_mask
 
@@ -118,11 +119,12 @@ class BatchEnv(View):
             ends = self._ends(ended)
             self.simulation.reset(mask=finished)
         observations, infos = self.live
-        finals, copies = self.simulation.at_once(
+        finals, copies = at_once(
             [
                 lambda: _each(partial(_spread, ended, self.num_envs), ends),
                 lambda: _each(np.ndarray.copy, {"obs": observations, "info": infos}),
-            ]
+            ],
+            self.simulation.threads,
         )
         if self.render_mode == "human" and self.simulation.started:
             self._render()

@@ -10,6 +10,7 @@ from gtrl_agents.environment import Environment
 from gtrl_agents.stepwise.foreign import Foreign
 from gtrl_agents.stepwise.proxy import Proxy
 from gtrl_envs.core.arrays import Array
+from gtrl_envs.core.game import Game
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.jit.struct import across
 from gtrl_envs.play.lineup import place_named
@@ -35,35 +36,32 @@ class Actor:
             else environment.game.make_world(1)
         )
         self.environment, self.game = environment, environment.game
-        self.proxy = Proxy(replace(environment.place_of(control), policy=strategy), world)
-        self.proxy.learner_name = None  # `act` has a message of its own
-        self.depends_on = strategy.kind.depends_on
+        self.place = replace(environment.place_of(control), policy=strategy)
+        self.proxy = Proxy(self.place, world, guarded=False)
+        self.proxy.player.seed(0, strategy.steps)  # another package's seeds are not known
         #: For each world, the episode of the last call, and the last that began with a seed.
         self.episodes, self.seeded_at = across(world.episode).copy(), np.full(len(world), -1)
-        self.proxy.player.seed(0, strategy.steps)  # another package's seeds are not known
         #: In the AEC view, the round that was last decided, and each agent's action in it.
         self._round, self._actions = (-1, -1), np.zeros(0)
 
-    def follow(self, old: "Actor") -> None:
-        """Go on with its episodes, after `configure`, unless what they were planned for changed."""
-        before, after = old.game.config.describe(), self.game.config.describe()
-        own, theirs = (
-            [s for _, s in each.proxy.player.walk() if not s.grows] for each in (self, old)
-        )
-        planned = any(before[name] != after[name] for name in self.depends_on)
-        if not planned and list(map(layout, own)) == list(map(layout, theirs)):
-            for new, struct in zip(own, theirs, strict=True):
-                for name, rows in struct.rows().items():
-                    setattr(new, name, rows)
-            self.episodes, self.seeded_at = old.episodes, old.seeded_at
-            self.proxy.starting, self._round, self._actions = (
-                old.proxy.starting,
-                old._round,
-                old._actions,
-            )
+    def _follow(self, game: Game) -> None:
+        """Take a new seat after `configure`. The episode goes on, unless it was solved for."""
+        old, before, after = self.proxy, self.game.config.describe(), game.config.describe()
+        self.game, self.proxy = game, Proxy(self.place, old.seat.world, guarded=False)
+        own, theirs = ([s for _, s in p.player.walk() if not s.grows] for p in (self.proxy, old))
+        solved = any(before[name] != after[name] for name in old.player.depends_on)
+        if solved or list(map(layout, own)) != list(map(layout, theirs)):
+            self.seeded_at[:] = -1
+            return
+        self.proxy.starting = old.starting
+        for new, struct in zip(own, theirs, strict=True):
+            for name, rows in struct.rows().items():
+                setattr(new, name, rows)
 
     def act(self, obs: Any, info: Any) -> Any:
-        game, view, seat = self.environment.game, self.environment.view, self.proxy.seat
+        if (game := self.environment.game) is not self.game:
+            self._follow(game)
+        view, seat = self.environment.view, self.proxy.seat
         if isinstance(game, Foreign):
             return self._in_foreign(game, obs, info or {})
         assert view is not None
@@ -116,7 +114,7 @@ class Actor:
         if player.reads_world or player.remembers():
             own = seat.world.teams[seat.role.name].observation[:, seat.select]
             unchanged = self.environment.wrapped is None
-            if not view.simulation.started or (unchanged and (np.ravel(obs) != own.ravel()).any()):
+            if not simulation.started or (unchanged and (np.ravel(obs) != own.ravel()).any()):
                 raise ValueError(_ELSEWHERE)
         for w in np.flatnonzero(simulation.seeded_at != self.seeded_at).tolist():
             # From an episode's start, it draws just as it would in `evaluate`.

@@ -34,15 +34,17 @@ def _prompt(matches: Match, order: int, chosen: Bools, terminated: Bools, trunca
 class Proxy:
     """Seats a place's player at a stand-in for its team. Arrays are `(worlds, agents, ...)`."""
 
-    def __init__(self, place: Place, world: World, *, training: bool = False) -> None:
+    def __init__(
+        self, place: Place, world: World, *, training: bool = False, guarded: bool = True
+    ) -> None:
         seat = world.seat(place.role, place.agents)
         self.seat = replace(seat, team=copy.deepcopy(seat.team))
         self.player = place.player(self.seat, training=training)
         self.driver = self.player.driver if isinstance(self.player, Port) else None
-        #: The name of a learner, which must not be thought to learn from what it never sees.
+        #: If `guarded`, the name of a learner, which must not seem to learn from what it never sees.
         self.learner_name = (
             place.policy.name
-            if isinstance(place.policy, Strategy) and place.policy.learns
+            if guarded and isinstance(place.policy, Strategy) and place.policy.learns
             else None
         )
         self.match = Match(world, [self.player], [place.share])
