@@ -41,7 +41,7 @@ class Proxy:
         self.seat = replace(seat, team=copy.deepcopy(seat.team))
         self.player = place.player(self.seat, training=training)
         self.driver = self.player.driver if isinstance(self.player, Port) else None
-        #: If `guarded`, the name of a learner, which must not seem to learn from what it never sees.
+        #: If `guarded`, the name of a learner: it must not seem to learn from what it never sees.
         self.learner_name = (
             place.policy.name
             if guarded and isinstance(place.policy, Strategy) and place.policy.learns
