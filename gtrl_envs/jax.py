@@ -12,6 +12,7 @@ import numpy as np
 
 from gtrl_envs.core.arrays import Array
 from gtrl_envs.errors import missing_extra
+from gtrl_envs.play.port import numeric
 from gtrl_envs.registry import GameLike
 from gtrl_envs.views.batch import BatchEnv
 
@@ -87,9 +88,7 @@ class GameEnv:
         roles = list(actions)
         for role in roles:
             self.n_agents(role)  # names a stranger
-            if jnp.size(actions[role]) != math.prod(self._shapes[role]):
-                shapes = f"{self._shapes[role]}, got {jnp.shape(actions[role])}"
-                raise ValueError(f"the action for {role} must have shape {shapes}")
+            numeric(np.empty(jnp.shape(actions[role])), self._shapes[role], role)
         orders = jnp.concatenate(
             [
                 jnp.ravel(each).astype(float)

@@ -82,7 +82,9 @@ def game_class(game: GameLike) -> "type[Game]":
     source = importlib.import_module(module) if module else None
     if isinstance(found := getattr(source, name, None), type):
         return found
-    known = _registered | {each.env_id: each for each in _registered.values()}
+    # A saved agent knows its game by the class's own name, which need not be the registered one.
+    known = {getattr(each.game, "name", k): each for k, each in _registered.items()}
+    known |= _registered | {each.env_id: each for each in _registered.values()}
     if name not in known:
         raise unknown("game", name, known)
     return game_class(known[name].game)

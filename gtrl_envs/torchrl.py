@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gtrl_envs.core.arrays import Array
-from gtrl_envs.core.game import Space
+from gtrl_envs.core.game import Space, bounds
 from gtrl_envs.errors import missing_extra
 from gtrl_envs.registry import GameLike
 from gtrl_envs.views.batch import BatchEnv
@@ -34,6 +34,8 @@ def spec_of(space: Space, *leading: int) -> TensorSpec:
     if isinstance(space, spaces.Box):
         low, high = (torch.tensor(bound).expand(shape) for bound in (space.low, space.high))
         return Bounded(low, high, shape, dtype=low.dtype)
+    if bounds(space)[0].any():
+        raise ValueError(f"TorchRL counts from 0, so it has no spec for {space}")
     if isinstance(space, spaces.MultiDiscrete):
         return MultiCategorical(torch.tensor(space.nvec)).expand(shape)
     assert isinstance(space, spaces.Discrete)
@@ -129,8 +131,13 @@ class GameEnv(EnvBase):
         self._seed = [] if seed is None else [seed]
 
     def _reset(
-        self, tensordict: TensorDict | None, options: Mapping[str, Any] | None = None, **_: object
+        self,
+        tensordict: TensorDict | None,
+        seed: int | None = None,
+        options: Mapping[str, Any] | None = None,
     ) -> TensorDict:
+        if seed is not None:
+            self._set_seed(seed)
         mask = None if tensordict is None else tensordict.get("_reset", None)
         chosen = {} if mask is None else {"reset_mask": mask.numpy().ravel()}
         self.batch.restart(self._seed.pop() if self._seed else None, {**(options or {}), **chosen})
@@ -138,6 +145,9 @@ class GameEnv(EnvBase):
 
     def _step(self, tensordict: TensorDict) -> TensorDict:
         simulation = self.batch.simulation
+        moving = tensordict.get("_step", None)
+        if moving is not None and not (moving.numpy().ravel() | simulation.over).all():
+            raise ValueError("all worlds step together, so _step can leave out only finished ones")
         for role in self.batch.movers:
             simulation.ports[role].put(tensordict.get((role, "action")).detach().numpy())
         simulation.step()

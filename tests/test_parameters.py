@@ -101,3 +101,13 @@ def test_each_parameter_changes_the_game_or_is_refused(game):
         else:
             idle += [name] * (changed == (play(game, **scene) if scene else usual))
     assert not idle
+
+
+def test_a_default_cannot_undo_a_preset_unseen():
+    with pytest.raises(ValueError, match="sample_fraction has no effect"):
+        gtrl_envs.make_game("crowdsensing", preset="paper", sample_fraction=1.0)
+    varied = gtrl_envs.make_game("network_dilemma", vary={"b": (1.5, 2)})
+    with pytest.raises(ValueError, match="b has no effect while it varies"):
+        gtrl_envs.make_game(varied, b=varied.config.b)
+    hard = gtrl_envs.make_game("pursuit", preset="hard")
+    assert gtrl_envs.make_game(hard, preset="default").config == hard.Config()

@@ -8,7 +8,7 @@ from typing import Any
 
 from gtrl_agents.origin import with_defaults
 from gtrl_envs.core.arrays import Array
-from gtrl_envs.core.player import Memory
+from gtrl_envs.core.player import Memory, Player
 from gtrl_envs.jit.struct import PerWorld, Struct, Transient
 from gtrl_envs.play.driver import Driver
 from gtrl_envs.play.port import Port
@@ -35,11 +35,26 @@ class Checkpoint(Transient):
         checkpoint.drivers = simulation.drivers
         return checkpoint
 
+    @classmethod
+    def of_player(cls, player: Player) -> "Checkpoint":
+        """Where there is no episode to continue, the player's part of one."""
+        parts = [part for part in player.walk("player0.") if not isinstance(part[1], Memory)]
+        return cls(
+            "null", {path + k: a for path, struct in parts for k, a in struct.rows().items()}
+        )
+
+    def hand_to(self, player: Player) -> None:
+        """It starts new episodes, but may have something left to learn from these."""
+        own = [path for path in self.arrays if path.startswith("player0.")]
+        player.take_over({path.removeprefix("player0."): self.arrays[path] for path in own})
+
     def fits(self, simulation: Simulation, origin: object) -> bool:
         """Whether a new simulation has this episode's match and layout."""
         saved, now = json.loads(self.match), json.loads(_describe(simulation, origin))
         remembers = any(driver.remembers for driver in simulation.drivers)
-        if not _agree(saved, now, simulation) or (remembers and not self._drove(simulation)):
+        if not saved or not _agree(saved, now, simulation):
+            return False
+        if remembers and not self._drove(simulation):
             return False
         return all(
             path in self.arrays

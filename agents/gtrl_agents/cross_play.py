@@ -12,7 +12,7 @@ from gtrl_agents.progress import progress_bar
 from gtrl_baselines.nash import equilibrium
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.play.lineup import Lineup, Place, place_named, roles_for, without
-from gtrl_envs.play.strategy import Strategy
+from gtrl_envs.play.strategy import Strategy, check_pinned
 
 #: On each side. The time to find the equilibrium grows exponentially with it.
 MAX_POLICIES = 20
@@ -66,6 +66,10 @@ def crossplay(
     ):
         if len({(place.role, place.agents.tobytes()) for place in places}) > 1:
             raise ValueError(f"the {side} of one table must all play the same agents")
+    for place in (place for lineup in lineups.values() for place in lineup.places):
+        n_met = len(columns if place.role == role else rows)
+        if isinstance(policy := place.policy, Strategy) and n_met > 1:
+            check_pinned(policy.name, policy.kind, policy.params)
     cells: dict[str, dict[str, Evaluation]] = {row: {} for row in rows}
     with progress_bar(progress, "cross-play", len(lineups), "pairs") as bar:
         for (row, column), lineup in lineups.items():

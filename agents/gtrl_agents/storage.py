@@ -149,7 +149,8 @@ def _history(
     try:
         if header.get("match"):
             checkpoint = Checkpoint(header["match"], episode)
-            _, _, parameters, (_, *others), _ = json.loads(checkpoint.match)
+        if checkpoint and (match := json.loads(checkpoint.match)) is not None:
+            _, _, parameters, (_, *others), _ = match
             names = [each[3] if len(each) > 4 else "a Python policy" for each in others]
             origin = origin or {"parameters": dict(parameters), "opponents": names}
         origin = origin and Origin(dict(origin["parameters"]), list(map(str, origin["opponents"])))

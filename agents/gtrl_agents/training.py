@@ -18,7 +18,7 @@ from gtrl_agents.progress import progress_bar
 from gtrl_agents.running import Loop, chunks, has_stateful_policy, open_loop
 from gtrl_agents.tensorboard import Board
 from gtrl_envs.core.arrays import Floats
-from gtrl_envs.core.config import checked, count, describe, within
+from gtrl_envs.core.config import Unused, checked, count, describe, within
 from gtrl_envs.core.game import Options
 from gtrl_envs.core.streams import Purpose, derive_seeds
 from gtrl_envs.play.lineup import Lineup
@@ -115,9 +115,7 @@ def train(
                 learner.steps += n_steps if played == n_rounds else played * per_round
                 learner.trained_in = Origin.of(lineup)
                 learner.attach()
-            if isinstance(loop, Simulation) and isinstance(players[0], Agent):
-                origin = _origin(environment, seed)
-                players[0].checkpoint = None if loop.unpaid else Checkpoint.of(loop, origin)
+            _keep_checkpoints(loop, players, _origin(environment, seed))
             if board:
                 board.close()
     return curves()
@@ -150,13 +148,7 @@ def start_training(
     n_runs = {agent.runs for agent in agents} or {environment.n_worlds}
     if len(n_runs) > 1:
         raise ValueError(f"agents that train together need as many runs each, got {sorted(n_runs)}")
-    (n_roots,), per_root = n_runs, 1
-    if agents and all(agent.pooled for agent in agents) and environment.wrapped is None:
-        per_root = agents[0].kind.pooled_worlds(
-            agents[0].params, len(first.agents), environment.n_worlds
-        )
-        if has_stateful_policy(lineup):
-            per_root = environment.n_worlds
+    (n_roots,), per_root = n_runs, _worlds_per_run(environment, lineup)
     own = agents and seed is None
     roots = (
         agents[0].seeds if own else derive_seeds(0 if seed is None else seed, n_roots, Purpose.RUNS)
@@ -171,7 +163,37 @@ def start_training(
         saved.resume(loop)
     else:
         loop.seed(seeds)
+        for place, player in zip(lineup.controlled, loop.players, strict=False):
+            if isinstance(place.policy, Agent) and place.policy.checkpoint:
+                place.policy.checkpoint.hand_to(player)
     return loop
+
+
+def _worlds_per_run(environment: Environment, lineup: Lineup) -> int:
+    """Many, if only neural learners train: those that they ask for, or the fewest that suit any."""
+    places = [(p.policy, len(p.agents)) for p in lineup.controlled if isinstance(p.policy, Agent)]
+    asked = {n for agent, _ in places if (n := getattr(agent.params, "n_worlds", None))}
+    usual = [agent.kind.pooled_worlds(agent.params, n, environment.n_worlds) for agent, n in places]
+    if not usual or not all(usual) or environment.wrapped is not None:
+        n_worlds, reason = 1, "behind a wrapper, or beside a tabular learner, a run has one world"
+    elif has_stateful_policy(lineup):
+        n_worlds, reason = environment.n_worlds, "a Python policy with reset() meets env's worlds"
+    else:
+        n_worlds, reason = min(asked or usual), "learners that train together share their worlds"
+    for n in asked - {n_worlds}:
+        raise Unused(f"n_worlds={n}", f"here: {reason}")
+    return n_worlds
+
+
+def _keep_checkpoints(loop: Loop, policies: Sequence[object], origin: object) -> None:
+    """The first policy keeps the episode. Any neural learner keeps its rollout."""
+    for policy, player in zip(policies, loop.players, strict=False):
+        if not isinstance(policy, Agent):
+            continue
+        if isinstance(loop, Simulation) and policy is policies[0]:
+            policy.checkpoint = None if loop.unpaid else Checkpoint.of(loop, origin)
+        elif policy.pooled:
+            policy.checkpoint = Checkpoint.of_player(player)
 
 
 def _origin(environment: Environment, seed: int | None) -> object:

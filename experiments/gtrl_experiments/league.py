@@ -15,6 +15,7 @@ from gtrl_agents.cross_play import MAX_POLICIES
 from gtrl_baselines.nash import equilibrium
 from gtrl_envs.core.arrays import Floats
 from gtrl_envs.core.config import checked, count, within
+from gtrl_envs.play.strategy import check_pinned
 from gtrl_experiments.lookup import Named
 from gtrl_experiments.runner import Workers, kept_open, run_missing
 from gtrl_experiments.runs import Run, key_of
@@ -71,6 +72,8 @@ class League:
         for named in side:
             if named.needs_training:
                 raise ValueError(f"{named.text} is a learner: train it, and name its file")
+            if named.kind:
+                check_pinned(named.text, named.kind, named.kind.parameters())
             if named.weight != 1 and not self.anchor:
                 raise ValueError(f"the weight of {named.text} has no effect unless --anchor is set")
 

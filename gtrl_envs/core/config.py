@@ -155,6 +155,9 @@ class Config:
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, kw_only=True, eq=False)(cls)
+        for field in dataclasses.fields(cls):
+            if "parameter" not in field.metadata:
+                raise TypeError(f"declare {field.name} with real, whole, flag, choice or custom")
 
     def __post_init__(self) -> None:
         for name, parameter in self.parameters().items():
@@ -207,14 +210,22 @@ class Config:
             if cls.aliases.get(name) in values:
                 raise ValueError(f"{name} is another name for {cls.aliases[name]}; give only one")
             given[cls.aliases.get(name, name)] = value
-        start = {**start, **cls.presets.get(str(preset), {})}
+        usual = {k: parameters[k].default for each in cls.presets.values() for k in each}
+        start = {**start, **{**cls.presets, "default": usual}.get(str(preset), {})}
         config = cls(**start | given)
-        drawn = [name for name in getattr(config, "vary", None) or () if name in cls.variable()]
-        for name, reason in {**config.unused(), **dict.fromkeys(drawn, "while it varies")}.items():
-            usual = describe(start.get(name, parameters[name].default))
-            if name in given and describe(getattr(config, name)) != usual:
+        for name, reason in config._idle().items():
+            before = describe(start.get(name, parameters[name].default))
+            if name in given and describe(getattr(config, name)) != before:
+                raise Unused(name, reason)
+            # To repeat a default is harmless, unless it was meant to undo a preset or the past.
+            partly = name in given and start and len(given) < len(parameters)
+            if partly and name in cls(**start)._idle() and name not in cls()._idle():
                 raise Unused(name, reason)
         return config
+
+    def _idle(self) -> dict[str, str]:
+        drawn = [name for name in getattr(self, "vary", None) or () if name in self.variable()]
+        return {**self.unused(), **dict.fromkeys(drawn, "while it varies")}
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.parameters()}

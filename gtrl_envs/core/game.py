@@ -251,6 +251,10 @@ class Game(ABC, Generic[C]):
     render_fps: ClassVar[int] = 30
 
     def __init__(self, config: C) -> None:
+        if "max_cycles" not in config.parameters():
+            raise TypeError(
+                f"{type(config).__name__} must declare `max_cycles: int = max_cycles(…)`"
+            )
         check_ranges(config)
         self.config = config
         self.roles = {role.name: role for role in self.make_roles()}

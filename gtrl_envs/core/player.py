@@ -94,6 +94,11 @@ class Player(Struct, Generic[W, P]):
         """How many worlds teach its one run together; 0 if each world is a run of its own."""
         return 0
 
+    @classmethod
+    def pinned(cls, params: P, opponents: Mapping[str, object]) -> P:
+        """If it looks at `world.opponents`, parameters with which it plays all as it does these."""
+        return params
+
     def setup(self, seat: Seat[W], params: P) -> None:
         """Store parameters and allocate scratch space, or raise ValueError at an unfit game."""
 
@@ -126,6 +131,10 @@ class Player(Struct, Generic[W, P]):
 
     def check_episode(self) -> None:
         """Raise ValueError if the per-world fields, restored from a file, are unsafe to play on."""
+
+    def take_over(self, arrays: Mapping[str, Array]) -> None:
+        """Training goes on in new episodes. Of the per-world fields that it last had, by path,
+        keep what is still to be learned from."""
 
     def prepare(self) -> None:
         """Put right whatever made `ready` false, or raise."""

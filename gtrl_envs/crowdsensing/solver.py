@@ -78,9 +78,11 @@ class Search(Struct):
         if required != ANY_TOTAL:
             self.last[0] = pool.floors[0]
         self.costs = pool.costs[0].T.copy()  # a row a level, so that `offer` vectorises
-        self.margin, self.action = np.zeros_like(self.costs), np.full_like(self.costs, ABSTAIN)
-        self.profits = np.zeros(pool.top + 1)  # of each action short of the top level
-        self.prices, self.best_prices = pool.floors.copy(), pool.floors.copy()
+        self.margin, self.action = (self.each(self.costs.shape, np.int32) for _ in range(2))
+        self.action[:] = ABSTAIN
+        self.profits = self.each(pool.top + 1)  # of each action short of the top level
+        self.prices, self.best_prices = (self.each(pool.top + 1, int) for _ in range(2))
+        self.prices[:] = self.best_prices[:] = pool.floors
         self.best = self.each()
         self.best = -math.inf
         #: The lowest level whose price has changed since the rows were filled; -1 at the end.
@@ -178,4 +180,4 @@ def _solve(config: CrowdsensingConfig, costs: bytes, required: int) -> Outcome:
     search.run()
     if search[0].best == -math.inf:
         raise ValueError(f"no menu buys a total of exactly {required} from this pool")
-    return pool.outcome(search.best_prices / TICKS)
+    return pool.outcome(search[0].best_prices / TICKS)

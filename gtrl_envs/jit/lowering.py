@@ -60,7 +60,9 @@ class Slot(NamedTuple):
 
     @property
     def type(self) -> types.Type:
-        return types.Array(self.item, self.ndim, "C") if self.ndim else self.item
+        if not self.ndim:
+            return self.item
+        return types.Array(self.item, self.ndim, "C", readonly=not self.per_world)
 
 
 class StructType(types.Type):

@@ -97,6 +97,8 @@ class Struct(Transient):
         for name, member in vars(cls).items():
             if isinstance(member, Kernel):
                 expose_method(name)
+            elif callable(member) and isinstance(getattr(super(cls, cls), name, None), Kernel):
+                raise TypeError(f"{cls.__name__}.{name} replaces a kernel, so it needs @kernel")
 
     #: Whether its arrays may change shape, so that no code may be compiled for their sizes.
     grows = False

@@ -61,7 +61,7 @@ def read_edge_list(
     sample: list[Row], rest: Iterator[Row], columns: Columns | None, *, spaced: bool, directed: bool
 ) -> Network:
     """Nodes are numbered as they first appear. A `spaced` row can have no empty cell."""
-    layout = _layout(sample, columns)
+    layout = _layout(sample := _with_corner(sample), columns)
     body = [row for row in sample[len(layout.preamble) :] if row.cells != layout.header]
     if not body:
         raise ValueError("it has no edges: each row must name two nodes")
@@ -70,7 +70,7 @@ def read_edge_list(
     rows = _complete(chain(body, rest), layout, width, spaced=spaced)
     listing = _collect(_without_zeros(rows, layout) if ignored else rows, layout)
     numeric = np.array([bool(is_number(name)) for name in listing.names])
-    _check_top(layout, listing, numeric)
+    _check_top(layout, listing, numeric, spaced=spaced)
     _check_strays(listing, numeric)
     if not columns:
         _check_spellings(listing)
@@ -104,6 +104,28 @@ def _paired_ends(row: Row, below: list[Row]) -> tuple[int, int] | None:
     return None
 
 
+def _numbered_ends(row: Row, below: list[Row]) -> tuple[int, int] | None:
+    """Columns that pandas has numbered, for want of names, above nodes that are not numbered."""
+    filled = [cell for cell in row.cells if cell]
+    if len(filled) < 2 or filled != list(map(str, range(len(filled)))) or not below:
+        return None
+    ends = row.cells.index("0"), row.cells.index("1")
+    names = (other.cells[c] for other in below for c in ends if c < len(other.cells))
+    return None if any(map(is_number, names)) else ends
+
+
+def _with_corner(sample: list[Row]) -> list[Row]:
+    """R numbers the rows of a table, and leaves that column out of the header."""
+    header, *body = sample or [Row(0, [])]
+    numbered = all(
+        len(row.cells) == len(header.cells) + 1 and row.cells[0] == str(k)
+        for k, row in enumerate(body, 1)
+    )
+    if len(body) < 2 or not numbered or header.n_filled < 2 or any(map(is_number, header.cells)):
+        return sample
+    return [Row(header.line, ["", *header.cells]), *body]
+
+
 def _layout(sample: list[Row], columns: Columns | None) -> Layout:
     numbers = tuple(column for column in columns or () if isinstance(column, int))
     n_titles = count_titles(sample)
@@ -114,7 +136,12 @@ def _layout(sample: list[Row], columns: Columns | None) -> Layout:
                 return Layout(sample[: k + 1], found, has_header=True, named=True)
         raise ValueError(f"it has no header with the columns {columns}; number them from 0 instead")
     for k, row in enumerate(sample):
-        if ends := _named_ends(row) or (k == n_titles and _paired_ends(row, sample[k + 1 :])):
+        ends = _named_ends(row)
+        if k == n_titles:
+            ends = (
+                ends or _paired_ends(row, sample[k + 1 :]) or _numbered_ends(row, sample[k + 1 :])
+            )
+        if ends:
             return Layout(sample[: k + 1], numbers or ends, has_header=True, named=True)
     numbers = numbers or (0, 1)
     pairs = ([row.cells[c] for c in numbers[:2] if c < len(row.cells)] for row in sample)
@@ -185,6 +212,8 @@ def _collect(rows: Iterable[Row], layout: Layout) -> Listing:
             if (number := spellings.get(name)) is None:
                 if "\n" in name:
                     raise row.fault("has a name that runs past the line; check its quotes")
+                if re.fullmatch(r"[(\[][^)\]]*", name):
+                    raise row.fault("has its pair in brackets; write the two names alone")
                 number = spellings[name] = numbers.setdefault(tidy(name), len(numbers))
             ends.append(number)
         weight = row.cells[tie[0]] if tie else "1"
@@ -198,7 +227,7 @@ def _collect(rows: Iterable[Row], layout: Layout) -> Listing:
     return Listing(list(numbers), arcs, np.asarray(lines), np.asarray(tied, bool))
 
 
-def _check_top(layout: Layout, listing: Listing, numeric: Bools) -> None:
+def _check_top(layout: Layout, listing: Listing, numeric: Bools, *, spaced: bool) -> None:
     """Refuse if a row that was skipped may be an edge, or the first one kept may not be."""
     names, arcs = listing.names, listing.arcs
     for row in layout.preamble[: -1 if layout.named else None]:
@@ -214,6 +243,12 @@ def _check_top(layout: Layout, listing: Listing, numeric: Bools) -> None:
             "may be a header or an edge, as its names occur nowhere else; "
             f"start it with # if it is no edge, or {NAME_COLUMNS}"
         )
+    if (
+        not spaced
+        and listing.row(0).cells == ["0", "1"]
+        and (arcs == 0).sum() == 1 < (arcs == 1).sum() - 1
+    ):
+        warn("the first row, 0 and 1, is read as an edge; if it is a header, start it with #")
     n_nodes, n_edges = listing.row(0).cells
     if len(arcs) > 4 and n_edges == str(len(arcs) - 1) and n_nodes == str(len(np.unique(arcs[1:]))):
         raise listing.row(0).fault(

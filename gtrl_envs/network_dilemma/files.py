@@ -149,7 +149,8 @@ def _pajek(file: BinaryIO) -> Network:
     with _parsing("Pajek"):
         if lists := [line for line in lines if re.match(r"\*\w+list", line, re.I)]:
             raise ValueError(f"NetworkX cannot read {lists[0]}; save one edge a line")
-        graph = nx.parse_pajek(lines)
+        listed = not re.search(r"^\*vertices.*\n\*", "\n".join(lines), re.I | re.M)
+        graph = nx.parse_pajek(lines if listed else [])
         # NetworkX would merge namesakes, and make a node of any word that it does not know.
         ids = [number for _, number in graph.nodes(data="id")]
         if not ids or set(ids) != {str(k + 1) for k in range(len(ids))}:
@@ -164,7 +165,7 @@ def _adjacency_list(file: BinaryIO) -> Network:
     import networkx as nx
 
     lines = _statements(file)
-    if marked := next((line for line in lines if re.search(r'[,;"]|: ', line.split("#")[0])), ""):
+    if marked := next((line for line in lines if re.search(r'[,;"{]|: ', line.split("#")[0])), ""):
         raise ValueError(f"{marked[:60]!r} must be only names, with spaces between them")
     graph = nx.parse_adjlist(lines, nodetype=tidy)
     labels = dict(zip(graph, labels_of(list(graph)), strict=True))

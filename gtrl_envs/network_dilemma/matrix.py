@@ -1,5 +1,6 @@
 """Adjacency matrices: a square of numbers, in which all but 0 and a blank are edges."""
 
+import re
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -28,7 +29,8 @@ def read_matrix(rows: list[Row]) -> Network | None:
     top = [tidy(cell) for cell in table[0] if cell]
     names = [tidy(cells[0]) for cells in table[1:]]
     cornered = names == top[1:] and not is_number(top[0])
-    if (names == top or cornered) and len(set(names)) == len(names):
+    from_r = names == [re.sub(r"^[VX](?=\d+$)", "", name) for name in top]  # R's own column names
+    if (names == top or cornered or from_r) and len(set(names)) == len(names):
         return _square(names, [cells[1:] for cells in table[1:]], blanks=len(names) > 2)
     if len(top) == len(names) > 2 and _hollow(table[1:]):
         return _square(top, table[1:], blanks=False)

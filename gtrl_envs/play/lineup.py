@@ -1,7 +1,7 @@
 """Who plays which agents. `control` and `opponent` are read here."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -126,14 +126,31 @@ class Lineup:
         """
 
         def spared(policy: object) -> object:
-            if isinstance(policy, Mixture):
-                return Mixture(list(map(spared, policy.policies)), policy.weights)
             if isinstance(policy, Strategy | PerAgent):  # which copy themselves
                 return policy if episode is None else policy.fork(episode)
             return copy.deepcopy(policy) if declares(policy, "online") else policy
 
+        return self._changed(spared)
+
+    def pinned(self) -> "Lineup":
+        """The same, with policies that would go on playing so if their opponents were replaced."""
+
+        def pin(policy: object) -> object:
+            if not isinstance(policy, Strategy):
+                return policy
+            params = policy.kind.pinned(policy.params, self.sole_opponents)
+            return policy if params is policy.params else replace(policy, params=params)
+
+        return self._changed(pin)
+
+    def _changed(self, change: Callable[[object], object]) -> "Lineup":
+        def changed(policy: object) -> object:
+            if isinstance(policy, Mixture):
+                return Mixture(list(map(changed, policy.policies)), policy.weights)
+            return change(policy)
+
         controlled, opponents = (
-            tuple(replace(place, policy=spared(place.policy)) for place in places)
+            tuple(replace(place, policy=changed(place.policy)) for place in places)
             for places in (self.controlled, self.opponents)
         )
         return replace(self, controlled=controlled, opponents=opponents)

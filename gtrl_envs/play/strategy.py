@@ -141,6 +141,16 @@ class Strategy:
             setattr(player.memory, name, PerWorld(rows))
 
 
+def check_pinned(name: str, kind: Kind, params: Config) -> None:
+    """For a table, whose equilibrium would otherwise mix a policy that is told its opponent."""
+    pinned = kind.pinned(params, {}).values()
+    for key in (key for key, value in params.values().items() if value != pinned[key]):
+        raise ValueError(
+            f"{name} answers each opponent in its own way, so it is no single policy: "
+            f"give it `{key}`"
+        )
+
+
 def check_independent(policy: object, parameters: Iterable[str], verdict: str) -> None:
     for name in parameters:
         if isinstance(policy, Strategy) and name in policy.kind.depends_on:

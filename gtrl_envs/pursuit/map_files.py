@@ -32,8 +32,8 @@ def check_sides(shape: tuple[int, ...]) -> None:
         raise ValueError(f"a map has two sides of 1 to {MAX_SIDE:,} cells, not {shape}")
 
 
-def _brightness(path: Path) -> Floats:
-    """Of each pixel, upright and seen against white."""
+def _brightness(path: Path, ground: str = "white") -> Floats:
+    """Of each pixel, from 0 to 255, upright and seen against this ground."""
     from PIL import Image, ImageOps
 
     try:
@@ -42,9 +42,10 @@ def _brightness(path: Path) -> Floats:
             ImageOps.exif_transpose(image, in_place=True)
             flat: Image.Image = image
             if image.has_transparency_data:
-                paper = Image.new("RGBA", image.size, "white")
+                paper = Image.new("RGBA", image.size, ground)
                 flat = Image.alpha_composite(paper, image.convert("RGBA"))
-            return np.asarray(flat.convert("F"))
+            shades: Floats = np.asarray(flat.convert("F"))
+            return shades / 257 if flat.mode.startswith("I") else shades
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"cannot read it as an image ({error})") from None
 
@@ -91,7 +92,9 @@ def _read_ros(path: Path) -> Bools:
     image = path.parent / keys["image"]
     if not image.exists():  # ROS writes the full path on the machine that saved it
         image = path.parent / image.name
-    brightness = _brightness(image)
+    brightness = _brightness(
+        image, "white" if negate or mode == "raw" else "black"
+    )  # clear is unknown
     if mode == "raw":  # in per cent, and 255 where unknown
         return np.asarray(brightness >= 100 * free)
     occupancy = brightness / 255 if negate else 1 - brightness / 255

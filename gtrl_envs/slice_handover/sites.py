@@ -3,6 +3,7 @@
 import csv
 import math
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -61,6 +62,12 @@ def read_stations(value: ArrayLike | os.PathLike[str]) -> Floats:
             f"its stations are about {spacing:.3g} m apart; give metres, or degrees in columns "
             "named lat and lon"
         )
+    if n_repeats := len(sites) - len(np.unique(sites, axis=0)):
+        warnings.warn(
+            f"{n_repeats:,} of the stations stand on another's spot, and will interfere with it: "
+            "sectors are not modelled, so give one row a mast",
+            stacklevel=1,
+        )
     return sites
 
 
@@ -81,7 +88,7 @@ def _read_rows(path: str | os.PathLike[str]) -> Array:
 def _named_columns(header: Iterable[object], rows: Array) -> Floats:
     found = [str(name).strip().lower() for name in header]
     names = [_ALIASES.get(name, name) for name in found]
-    pair = ["x", "y"] if {"x", "y"} <= set(names) else ["lon", "lat"]
+    pair = ["lon", "lat"] if {"lon", "lat"} <= set(names) else ["x", "y"]
     if any(names.count(name) != 1 for name in pair):
         raise ValueError(f"its first row must name x and y, or lat and lon, once; it has {found}")
     places = np.empty((len(rows), 2))

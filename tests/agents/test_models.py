@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_equal
 from pettingzoo.utils import BaseParallelWrapper
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC
+from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -74,7 +75,7 @@ def test_maskable_ppo_trains_on_gym_make():
 
 def test_observation_statistics_go_with_the_model(tmp_path):
     env = VecNormalize(make_vec_env(MARKET, 2))
-    model = opinionated(PPO("MlpPolicy", env, **SHORT).learn(64))
+    model = opinionated(PPO("MlpPolicy", env, **SHORT | {"n_steps": 12}).learn(64))  # mid-episode
     expected = by_the_library(model, MARKET, 2, env)
     assert expected != by_the_library(model, MARKET, 2)
     (policy := deep.Model(model, MARKET, deterministic=True)).save(tmp_path / "ours.zip")
@@ -184,3 +185,28 @@ def test_ppo_gives_curves_and_resumes_from_its_file(tmp_path):
         each.learn(80)
     assert resumed.steps == 240
     assert_equal(*(each.model.policy.parameters_to_vector() for each in (learner, resumed)))
+
+
+def test_a_checkpoint_finds_its_own_statistics(tmp_path):
+    saver = CheckpointCallback(5, tmp_path, save_vecnormalize=True)
+    PPO("MlpPolicy", VecNormalize(make_vec_env(MARKET, 2)), **SHORT).learn(32, saver)
+    counts = [
+        deep.load(tmp_path / f"rl_model_{n}_steps.zip", MARKET).normalize.obs_rms.count
+        for n in (10, 30)
+    ]
+    assert counts[1] - counts[0] == pytest.approx(20)
+
+
+@pytest.mark.parametrize("kind", [deep.Ppo, deep.Dqn])
+def test_a_loaded_learner_trains_at_another_size_and_saves_again(kind, tmp_path):
+    three, five = (gtrl_envs.make_game("pursuit", n_nearest=2, n_pursuers=n) for n in (3, 5))
+    learner = kind(three, n_slots=12, batch_size=64)
+    learner.learn(384)
+    learner.save(tmp_path / "first.zip")
+    deep.load(tmp_path / "first.zip", three).save(tmp_path / "second.zip")
+    learner = deep.load(tmp_path / "second.zip", five)
+    learner.learn(320, callback=CheckpointCallback(8, tmp_path))
+    assert learner.steps == 384 + 320
+    assert deep.load(tmp_path / "rl_model_80_steps.zip", five).role == "pursuer"
+    with pytest.raises(ValueError, match="without tabular"):
+        kind(gym.make("gtrl/AntiJamming-v0", tabular=True))

@@ -219,3 +219,33 @@ gtrl_agents.train(agent, game)
     log = EventAccumulator(str(tmp_path), {"tensors": 0}).Reload()
     assert {"round/reward", "round/jammed", "episode/return"} <= set(log.Tags()["tensors"])
     assert log.Tensors("round/reward")[-1].step == 2048
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, gym.Wrapper])
+def test_calls_shorter_than_a_rollout_add_up(wrap, tmp_path):
+    env = wrap(gym.make("gtrl/AntiJamming-v0", max_cycles=50))
+    agent = make("ippo", env, **SMALL)
+    for call in range(9):
+        env.unwrapped.configure(hop_cost=call / 100)
+        train(agent, env, 64)
+        save(agent, tmp_path / "agent")
+        agent = load(tmp_path / "agent")
+    assert agent.tables["updates"][0, 0] == 2
+
+
+def test_a_memory_gets_rollouts_long_enough_to_train_it():
+    market = gtrl_envs.make_game("crowdsensing")
+    pair = [make("ippo", market, control=role, recurrent=True) for role in ("server", "user")]
+    alone = make("ippo", JAMMING, recurrent=True)
+    train(pair, market, 10)
+    train(alone, gtrl_envs.make_batch(JAMMING, 4096), 10)
+    for agent in (pair[1], alone):
+        assert agent.checkpoint.arrays["player0.rollout.ends"].shape[1] >= 16
+    with pytest.raises(ValueError, match="cannot train a memory"):
+        train(make("ippo", JAMMING, recurrent=True, n_worlds=4096), JAMMING, 10)
+
+
+def test_worlds_that_cannot_be_had_are_refused():
+    env = gym.Wrapper(gym.make("gtrl/AntiJamming-v0"))
+    with pytest.raises(ValueError, match="n_worlds=64 has no effect here: behind a wrapper"):
+        train(make("ippo", env, n_worlds=64), env, 10)

@@ -42,6 +42,8 @@ def test_misuse_is_named():
     handle, _ = env.reset(jax.random.key(0))
     with pytest.raises(ValueError, match="must have shape"):
         env.step(handle, {"user": np.zeros(3)})
+    with pytest.raises(ValueError, match=r"shape \(4, 3\), got \(3, 4\)"):
+        gtrl_envs.jax.make_env("pursuit", 4).step(handle, {"pursuer": np.zeros((3, 4))})
     code = "import gtrl_envs; e = gtrl_envs.jax.make_env('anti_jamming', control='user')"
     twice = "; h, _ = e.reset(0); [print(e.step(h, {'user': 0})[0]) for _ in range(2)]"
     assert env.step(handle, stay)[0] != handle

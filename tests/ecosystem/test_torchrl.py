@@ -43,3 +43,12 @@ def test_a_rollout_follows_the_batch_view(env_id):
             assert_allclose(after[role, "reward"][..., 0], reward[role], rtol=1e-6)
             assert_equal(after[role, "observation"].numpy()[over], info["final_obs"][role][over])
     assert np.any(rollout["next", "done"].numpy())
+
+
+def test_a_seed_is_taken_and_a_partial_step_refused():
+    env = gtrl_envs.torchrl.make_env("pursuit", 2)
+    first, now = env.reset(seed=1), env.reset(seed=1)
+    assert torch.equal(first["state"], now["state"])
+    now["_step"] = torch.tensor([True, False])
+    with pytest.raises(ValueError, match="step together"):
+        env.rand_step(now)

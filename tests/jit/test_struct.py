@@ -101,3 +101,18 @@ def test_normals_are_normal():
 def test_derived_seeds_do_not_collide():
     seeds = [s for seed in (0, 1) for purpose in Purpose for s in derive_seeds(seed, 500, purpose)]
     assert len(set(seeds)) == len(seeds)
+
+
+def test_a_kernel_cannot_write_to_what_all_worlds_share():
+    class Leaky(Counter):
+        @kernel
+        def bump(self):
+            self.steps[0] += 1
+
+    with pytest.raises(TypingError, match="readonly"):
+        bump(Leaky(2), 0)
+
+
+def test_only_a_kernel_replaces_a_kernel():
+    with pytest.raises(TypeError, match="bump replaces a kernel"):
+        type("Forgetful", (Counter,), {"bump": lambda self: None})

@@ -184,6 +184,9 @@ def test_gml_may_lack_labels_or_hold_raw_accents(read):
         ("a.net", '*Vertices 2\n1 "a"\n2 "b"\n*Edgeslist\n1 2\n', "one edge a line"),
         ("a.adjlist", "a: b, c\nb: c\n", "only names"),
         ("out.friends", "1 2\n", "KONECT's files begin"),
+        ("a.adjlist", "a 2\nb {}\nc {}\n", "only names"),
+        ("a.net", "*Vertices 3\n*Edges\n1 3\n", "must list every node"),
+        ("a.txt", "(0, 1)\n(0, 2)\n(1, 2)\n", "in brackets"),
     ],
 )
 def test_a_broken_or_foreign_file_is_refused(read, name, content, message):
@@ -274,3 +277,27 @@ def test_a_config_describes_the_content_and_not_the_path(read):
     first = read("1 2\n2 3\n", "a.txt").config
     assert first == read(gzip.compress(b"1,2\n2,3\n"), "B.CSV.GZ").config
     assert first.describe() != read("1 2\n1 3\n", "a.txt").config.describe()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"0,1\n{TABLE}",
+        ',0,1\n0,Ana María,José\n1,José,"Ode, Bo"\n2,"Ode, Bo",Zoë\n',
+        '"V1" "V2"\n"1" "Ana María" "José"\n"2" "José" "Ode, Bo"\n"3" "Ode, Bo" "Zoë"\n',
+    ],
+    ids=["pandas", "pandas with its index", "R's write.table"],
+)
+def test_headers_that_programs_make_up(read, text):
+    with warnings.catch_warnings(action="ignore", category=NetworkWarning):  # of the index
+        assert list(read(text).graph.edges) == NAMES
+
+
+def test_a_matrix_from_r(read):
+    text = '"","V1","V2","V3"\n"1",0,1,0\n"2",1,0,1\n"3",0,1,0\n'
+    assert list(read(text).graph.edges) == [(1, 2), (2, 3)]
+
+
+def test_a_first_edge_that_may_be_pandas_header_is_named(read):
+    with pytest.warns(NetworkWarning, match="if it is a header"):
+        read("0,1\n1,2\n1,3\n")

@@ -176,3 +176,12 @@ def test_any_sequence_serves_as_a_list():
     shapes = (("circle", 100, 100, 9), ("rect", 1, 2, 3, 4))
     assert read_obstacles(UserList(map(UserList, shapes))) == shapes
     assert_equal(read_obstacles(UserList(map(UserList, WALLS.tolist()))), WALLS)
+
+
+@pytest.mark.parametrize("form", ["clear", "16 bits"])
+def test_a_robots_unknown_is_wall_in_other_pictures(form, tmp_path):
+    grey = np.asarray(Image.open(DATA / "orchard_slam.pgm"))
+    clear = np.dstack([grey, np.where(grey == 205, 0, 255)]).astype(np.uint8)
+    Image.fromarray(clear if form == "clear" else grey * np.uint16(257)).save(tmp_path / "map.png")
+    (tmp_path / "map.yaml").write_text("image: map.png\nmode: scale")
+    assert_equal(read_obstacles(tmp_path / "map.yaml"), robots_room())

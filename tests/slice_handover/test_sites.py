@@ -65,3 +65,10 @@ def test_a_missing_file_and_a_wrong_count_are_named():
         config_of(stations="nowhere.csv")
     with pytest.raises(ValueError, match=r"stations has shape \(4, 2\).*n_stations=5"):
         config_of(stations=PLACES, n_stations=5)
+
+
+def test_degrees_come_before_x_and_y_and_a_shared_spot_is_named():
+    frame = pd.DataFrame({"lat": [60, 60.01], "lon": [10, 10]})
+    assert config_of(stations=frame.assign(X=frame.lon, Y=frame.lat)) == config_of(stations=frame)
+    with pytest.warns(UserWarning, match="4 of the stations stand on another's spot"):
+        config_of(stations=PLACES * 2)

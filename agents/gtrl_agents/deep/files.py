@@ -7,11 +7,14 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gtrl_agents.deep.learners import ALGORITHMS, library
-from gtrl_agents.deep.model import FilePath, Model, Normalizer, is_normalized
-from gtrl_agents.deep.sampling import Algorithm
+from gtrl_agents.deep.model import FilePath, Model
+from gtrl_agents.deep.normalizing import (
+    Normalizer,
+    is_normalized,
+    normalizer_beside,
+    stored_normalizer,
+)
 from gtrl_agents.environment import AnyEnv, Environment
 from gtrl_agents.origin import Origin
 from gtrl_envs.core.game import Game
@@ -82,8 +85,8 @@ def load(
         raise ValueError(f"{path} is damaged: its weights hold NaN or infinity")
     if isinstance(normalize, str | Path):
         normalize = pickle.loads(Path(normalize).read_bytes())
-    elif normalize is None and not getattr(model, "gtrl_normalizer", None) and is_normalized(model):
-        normalize = _beside(Path(path), model)
+    elif normalize is None and not stored_normalizer(model) and is_normalized(model):
+        normalize = normalizer_beside(Path(path), model)
     seat = description.get("gtrl_seat", {})
     policy = Model(None, env, control, deterministic=deterministic)
     if learner := seat.get("learner"):
@@ -93,15 +96,3 @@ def load(
     policy.trained_in = Origin(**seat["trained_in"]) if seat.get("trained_in") else None
     policy.adopt(model, normalize)
     return policy
-
-
-def _beside(path: Path, model: Algorithm) -> Normalizer:
-    """Of the statistics saved near a model, those that explain its last observations."""
-    for folder in (path.parent, path.with_suffix("")):
-        for file in sorted(folder.glob("*[nN]orm*.pkl")):
-            found = pickle.loads(file.read_bytes())
-            if getattr(found, "observation_space", None) == model.observation_space:
-                seen = found.normalize_obs(model._last_original_obs)
-                if np.allclose(seen, model._last_obs, atol=0.02):
-                    return found
-    return None

@@ -1,5 +1,6 @@
 """Stable-Baselines3's PPO and DQN, with settings that work on each game."""
 
+import io
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -12,6 +13,7 @@ from gymnasium import spaces
 
 from gtrl_agents.curves import Curves
 from gtrl_agents.deep.model import Model
+from gtrl_agents.deep.normalizing import store_normalizer
 from gtrl_agents.deep.sampling import Algorithm
 from gtrl_agents.environment import AnyEnv
 from gtrl_agents.origin import Origin
@@ -71,6 +73,8 @@ class Learner(Model):
     ) -> None:
         self.params = self.parameters(**settings)
         super().__init__(None, env, control, deterministic=self.params.deterministic)
+        if (view := self.environment.view) and view.interface.coded:
+            raise ValueError(f"{self.name} needs an environment without tabular or flat_actions")
         library()
         self.seed = check_seed(seed) % 2**32
         #: Samples trained on.
@@ -148,8 +152,13 @@ class Learner(Model):
                 self.model = self.build(self.normalize)
             else:
                 self.normalize.ret_rms = before.ret_rms
+                if self.model.n_envs != env.num_envs:  # only loading gives it other buffers
+                    self.model.save(file := io.BytesIO())
+                    file.seek(0)
+                    self.model = type(self.model).load(file, self.normalize, device="cpu")
                 self.model.set_env(self.normalize)
                 self.model.set_random_seed((self.seed + self.steps) % 2**32)
+            store_normalizer(self.model, self.normalize)  # for the files that callbacks save
             self.model.tensorboard_log = tensorboard and os.fspath(tensorboard)
             self.trained_in, self.game = Origin.of(lineup), lineup.game
             bar = stack.enter_context(

@@ -4,12 +4,17 @@ import math
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from gtrl_agents.deep import sampling
+from gtrl_agents.deep.normalizing import (
+    Normalizer,
+    is_normalized,
+    store_normalizer,
+    stored_normalizer,
+)
 from gtrl_agents.deep.sampling import Algorithm
 from gtrl_agents.environment import AnyEnv, Environment, alike
 from gtrl_agents.origin import Origin
@@ -22,19 +27,6 @@ from gtrl_envs.play.lineup import place_named
 from gtrl_envs.play.port import stacked
 
 FilePath = str | os.PathLike[str]
-#: The library's `VecNormalize`.
-Normalizer = Any
-
-
-def is_normalized(model: Algorithm) -> bool:
-    """Whether its last observations in training were not the environment's own."""
-    raw, seen, space = model._last_original_obs, model._last_obs, model.observation_space
-    if not isinstance(raw, np.ndarray) or not isinstance(space, spaces.Box):
-        return False
-    # An off-policy learner fills `raw` with no `VecNormalize` too, but from the step before.
-    if hasattr(model, "replay_buffer") and np.all((space.low <= seen) & (seen <= space.high)):
-        return False
-    return not np.array_equal(raw, seen)
 
 
 class Model:
@@ -71,12 +63,12 @@ class Model:
             self.adopt(model, normalize)
 
     def adopt(self, model: Algorithm, normalize: Normalizer) -> None:
-        stored = getattr(model, "gtrl_normalizer", None)
-        self.model, self.normalize = model, normalize or model.get_vec_normalize_env() or stored
+        normalize = normalize or model.get_vec_normalize_env() or stored_normalizer(model)
+        self.model, self.normalize = model, normalize
         if self.normalize is None and is_normalized(model):
             raise ValueError(
                 "the model was trained under VecNormalize, whose statistics it does not hold: "
-                "pass it as normalize=, or save it beside the model's file as vecnormalize.pkl"
+                "pass it as normalize=, or save it with the model, beside it, as vecnormalize.pkl"
             )
         self.view_in(self.game, self.game.roles[self.role].count)
 
@@ -128,7 +120,7 @@ class Model:
     def save(self, path: FilePath) -> None:
         """The library's own format, with the observations' statistics and the game inside."""
         self.model.gtrl_seat = self.description()
-        self.model.gtrl_normalizer = self.normalize
+        store_normalizer(self.model, self.normalize)
         with atomic(path) as file:
             self.model.save(file)
 

@@ -93,6 +93,7 @@ class StepwiseLoop:
             fixed = self.tally, beneath, averaged, self.world
             self._record = partial(_record.code(signature_of(*fixed, 0.0, False)), *fixed)
             self.close = self._loan.pop_all().close
+        self.players = [proxy.player for proxy in self.proxies]
         self._t, self._phase = across(self.world.t), across(self.world.phase)
 
     def _add(self, place: Place, world: World, names: list[Name], training: bool) -> None:

@@ -1,6 +1,6 @@
 """Players of the exact solutions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -79,9 +79,14 @@ class Optimal(Solved[OptimalParams]):
     depends_on = (*PAYOFF, "sensing_error")
 
     @classmethod
+    def pinned(cls, params: OptimalParams, opponents: Mapping[str, object]) -> OptimalParams:
+        if params.against != "opponent":
+            return params
+        return params.replace(against=modelled_name(opponents.get("jammer")) or "reactive")
+
+    @classmethod
     def policy(cls, config: AntiJammingConfig, params: OptimalParams, jammer: object) -> Floats:
-        against = modelled_name(jammer) if params.against == "opponent" else params.against
-        return best_response(config, against or "reactive").policy
+        return best_response(config, cls.pinned(params, {"jammer": jammer}).against).policy
 
 
 class Minimax(Solved):

@@ -38,4 +38,4 @@ def best_fixed(pools: Sequence[Pool], rounds: Sequence[int]) -> tuple[Floats, fl
     """
     search = Hindsight(pools, rounds)
     search.run(len(pools))
-    return search.best_prices / TICKS, float(search[0].best) / TICKS
+    return search[0].best_prices / TICKS, float(search[0].best) / TICKS

@@ -55,6 +55,12 @@ def _for_server(trial: Trial[Crowdsensing]) -> Reference:
         )
     elif config.drifts:
         notes.append(f"No fixed_regret: for this pool, max_cycles may be at most {most_rounds:,}.")
+    penalised = config.extremes("shortfall_penalty")[1] and config.extremes("target")[1]
+    if penalised and config.n_polled < config.n_users:
+        notes.append(
+            "Only some are polled, and a poll can fall short where all users would not. So a menu "
+            "with more regret may earn more, and `optimal` can be beaten: compare returns."
+        )
     if config.price_mode != "menu":
         notes.append("Linear menus may not reach the optimum; best_linear is the best of them.")
     return Reference(metrics, notes)

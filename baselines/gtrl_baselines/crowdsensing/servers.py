@@ -39,7 +39,7 @@ class Bisection(Server):
 
 
 class BestLinear(LinearPrice):
-    """Knowing all costs, post the linear menu of greatest expected reward."""
+    """Knowing all costs, post the linear menu of greatest J."""
 
     @inlined
     def pick(self, most_profitable: int, clearing: int) -> int:
@@ -47,7 +47,7 @@ class BestLinear(LinearPrice):
 
 
 class Optimal(Server):
-    """Knowing all costs, post the menu of greatest expected reward: the exact optimum."""
+    """Knowing all costs, post the menu of greatest J: the exact optimum, if all are polled."""
 
     interpreted = True  # the search must return to Python, or Ctrl-C could not stop it
 

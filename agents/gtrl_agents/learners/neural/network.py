@@ -24,7 +24,9 @@ class Inputs(Struct):
 
     def __init__(self, space: Space, first: int = 0) -> None:
         super().__init__(1)
-        self.low, high = bounds(space)
+        low, high = bounds(space)
+        finite = np.isfinite(low) & np.isfinite(high)  # other numbers go in as they are
+        self.low, high = np.where(finite, low, -1), np.where(finite, high, 1)
         self.one_hot = (high - self.low < MAX_ONE_HOT) & (not isinstance(space, spaces.Box))
         sizes = np.where(self.one_hot, high - self.low + 1, 1).astype(int)
         self.first, self.stop = first, first + int(sizes.sum())

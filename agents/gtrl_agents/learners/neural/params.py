@@ -20,7 +20,7 @@ class NeuralParams(Config):
         1,
         2**16,
         f"Worlds to train in: by default a batch's own, or enough for {HORIZON} rounds a rollout "
-        f"({2 * HORIZON} if recurrent).",
+        f"(if recurrent, {2 * HORIZON}, and never more worlds than that allows).",
     )
     minibatch: int = whole(2048, 1, 2**24, "Samples in a step of the optimiser.")
     epochs: int = whole(1, 1, 100, "Passes over each rollout.")

@@ -67,7 +67,9 @@ class Ippo(Player[World, NeuralParams]):
     @classmethod
     def pooled_worlds(cls, params: NeuralParams, n_agents: int, n_given: int) -> int:
         horizon = 2 * HORIZON if params.recurrent else HORIZON
-        usual = n_given if n_given > 1 else max(params.rollout // (horizon * n_agents), 1)
+        usual = max(params.rollout // (horizon * n_agents), 1)
+        if n_given > 1:
+            usual = min(usual, n_given) if params.recurrent else n_given
         return params.n_worlds or usual
 
     @classmethod
@@ -112,6 +114,11 @@ class Ippo(Player[World, NeuralParams]):
             require_torch()
         n_agents = len(seat.agents)
         horizon = max(params.rollout // (len(self) * n_agents), 1) if self.learning else 1
+        if self.learning and params.recurrent and horizon == 1:
+            raise ValueError(
+                f"rollout={params.rollout} is one move for each of {len(self) * n_agents:,} "
+                "agents, which cannot train a memory: raise rollout, or train in fewer worlds"
+            )
         n_units = params.width if params.recurrent else 0
         self.rollout = Rollout(
             len(self),
@@ -147,6 +154,23 @@ class Ippo(Player[World, NeuralParams]):
                 self.salts[0],
             )
             self.rollout.n, self.waiting = 0, False
+
+    def take_over(self, arrays: Mapping[str, Array]) -> None:
+        """Otherwise calls that are shorter than a rollout would never learn."""
+        rollout = self.rollout
+        kept = {name: arrays.get(f"rollout.{name}", rows) for name, rows in rollout.rows().items()}
+        if any(kept[k].shape != rows.shape for k, rows in rollout.rows().items()) or np.ptp(
+            kept["n"]
+        ):
+            return
+        for name, rows in kept.items():
+            setattr(rollout, name, rows)
+        self.check_episode()
+        if n := int(kept["n"][0]):
+            # What followed the last move was never seen, so the move's own value stands in.
+            cut = ~rollout.ends[:, n - 1] & (n < rollout.horizon)
+            rollout.next_values[cut, :, n - 1] = rollout.values[cut, :, n - 1]
+            rollout.ends[:, n - 1] = True
 
     def remembers(self) -> bool:
         return self.params.recurrent
