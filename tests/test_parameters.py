@@ -2,10 +2,11 @@
 
 import pettingzoo
 import pytest
+from commons import Commons
 from support import rollout
 
 import gtrl_envs
-from gtrl_envs.core.config import describe
+from gtrl_envs.core.config import Config, describe
 
 #: A second value for the parameters that `other_value` cannot work out.
 OTHER = {
@@ -111,3 +112,10 @@ def test_a_default_cannot_undo_a_preset_unseen():
         gtrl_envs.make_game(varied, b=varied.config.b)
     hard = gtrl_envs.make_game("pursuit", preset="hard")
     assert gtrl_envs.make_game(hard, preset="default").config == hard.Config()
+
+
+def test_a_new_games_slips_are_named():
+    with pytest.raises(TypeError, match="declare bias with real"):
+        type("Plain", (Config,), {"__annotations__": {"bias": float}, "bias": 0.5})
+    with pytest.raises(TypeError, match="must declare `max_cycles"):
+        Commons(Config())

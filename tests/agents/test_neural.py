@@ -12,6 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import gtrl_envs
 from gtrl_agents import evaluate, load, make, save, train
 from gtrl_agents.learners.neural import ppo
+from gtrl_agents.learners.neural.network import Inputs
 from gtrl_agents.learners.neural.rollout import Rollout, estimate_advantages
 from gtrl_envs.core.compiler import kernel
 from gtrl_envs.core.config import Config, max_cycles
@@ -249,3 +250,8 @@ def test_worlds_that_cannot_be_had_are_refused():
     env = gym.Wrapper(gym.make("gtrl/AntiJamming-v0"))
     with pytest.raises(ValueError, match="n_worlds=64 has no effect here: behind a wrapper"):
         train(make("ippo", env, n_worlds=64), env, 10)
+
+
+def test_an_unbounded_number_goes_in_as_it_is():
+    inputs = Inputs(spaces.Box(np.float32([0, -np.inf]), np.float32([4, np.inf])))
+    assert (inputs.middle.tolist(), inputs.scale.tolist()) == ([2, 0], [0.5, 1])
