@@ -15,9 +15,13 @@ _in_use = threading.Lock()
 
 
 def seed_globals(seed: int, texts: Iterable[str] = ()) -> None:
-    """Those of `texts` that read "module:name" are imported first, as one may bring PyTorch."""
+    """Those of `texts` that read "module:name" are imported on the way.
+
+    One may draw as it is imported, and one may bring PyTorch. So the seeding is before and after.
+    """
     for text in texts:
         if ":" in text and not Path(text).is_file():
+            seed_globals(seed)
             import_object(text)
     (word,) = np.random.SeedSequence(seed).generate_state(1).tolist()
     random.seed(word)
@@ -30,7 +34,8 @@ def seed_globals(seed: int, texts: Iterable[str] = ()) -> None:
 def sole_use(seed: int, texts: Iterable[str]) -> Iterator[None]:
     """One run at a time, as a cluster's worker may have several threads."""
     with _in_use:
-        seed_globals(seed, texts)
+        seed_globals(0, texts)  # a worker imports a module once, whichever run comes first
+        seed_globals(seed)
         yield
 
 

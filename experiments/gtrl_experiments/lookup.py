@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial, update_wrapper
 from pathlib import Path
@@ -189,6 +190,8 @@ class Named:
             return update_wrapper(partial(found, **self.settings), found)
         if hasattr(found, "update") or isinstance(found, gtrl_agents.Agent | deep.Learner):
             return copy_of(found, f"each run needs its own {self.text}, so name its class")
+        with suppress(ValueError):  # what is frozen may share a file or a connection
+            return copy_of(found, "")
         return copy.copy(found)
 
     def ready(self, seed: int, opponent: object = None, *, progress: bool = False) -> Any:

@@ -27,6 +27,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+import numpy as np
+
 from gtrl_envs.core.config import Config, Unused, between, checked, custom, flag, whole
 from gtrl_envs.errors import unknown
 from gtrl_envs.registry import game_class
@@ -71,7 +73,8 @@ def _seeds(value: Any) -> tuple[int, ...]:
 
 def _distinct(levels: Sequence[T]) -> list[T]:
     """They may be lists or tables, which no set can hold."""
-    return [level for k, level in enumerate(levels) if levels.index(level) == k]
+    plain = [level.tolist() if isinstance(level, np.ndarray) else level for level in levels]
+    return [level for k, level in enumerate(levels) if plain.index(plain[k]) == k]
 
 
 def _axes(value: Any) -> dict[str, dict[str, Any]]:

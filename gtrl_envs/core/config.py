@@ -214,14 +214,21 @@ class Config:
         start = {**start, **{**cls.presets, "default": usual}.get(str(preset), {})}
         config = cls(**start | given)
         for name, reason in config._idle().items():
+            if name not in given:
+                continue
             before = describe(start.get(name, parameters[name].default))
-            if name in given and describe(getattr(config, name)) != before:
-                raise Unused(name, reason)
-            # To repeat a default is harmless, unless it was meant to undo a preset or the past.
-            partly = name in given and start and len(given) < len(parameters)
-            if partly and name in cls(**start)._idle() and name not in cls()._idle():
+            # To repeat a value is harmless, unless it was meant to undo a preset or the past.
+            if describe(getattr(config, name)) != before or (start and cls._heeds(name, given)):
                 raise Unused(name, reason)
         return config
+
+    @classmethod
+    def _heeds(cls, name: str, values: Mapping[str, Any]) -> bool:
+        """Whether a parameter has an effect where only these values are set."""
+        try:
+            return name not in cls(**values)._idle()
+        except ValueError:
+            return False
 
     def _idle(self) -> dict[str, str]:
         drawn = [name for name in getattr(self, "vary", None) or () if name in self.variable()]

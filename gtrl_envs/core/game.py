@@ -15,7 +15,7 @@ from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config
 from gtrl_envs.core.settings import Settings, check_ranges, ranges_of
 from gtrl_envs.core.streams import Purpose, Stream
-from gtrl_envs.jit.struct import Fields, Struct
+from gtrl_envs.jit.struct import Struct
 
 if TYPE_CHECKING:
     from gtrl_envs.drawing.renderer import Renderer
@@ -86,7 +86,7 @@ class Team(Struct, Generic[Info]):
         n_actions = int(bounds(role.action_space)[1][0]) + 1 if role.masked else 0
         self.mask = self.each((role.count, n_actions), np.int8)
         columns = {key: self.each(role.count, dtype) for key, dtype in infos.items()}
-        self.info = cast(Info, Fields(n_worlds, **columns))
+        self.info = cast(Info, Struct(n_worlds, **columns))
 
     @kernel
     def choice(self, agent: int) -> int:
@@ -108,7 +108,7 @@ class World(Struct, Generic[C]):
         self.teams: dict[str, Team] = {}
         #: For players that answer it, the one policy that plays a role's uncontrolled agents.
         self.opponents: dict[str, object] = {}
-        self.info: Struct = Fields(n_worlds, **{k: self.each((), t) for k, t in infos.items()})
+        self.info = Struct(n_worlds, **{k: self.each((), t) for k, t in infos.items()})
         self.nature = Stream(n_worlds)
         self.chance = Stream(n_worlds)
         self.settings = Settings(game.config, n_worlds)

@@ -230,14 +230,6 @@ def _as_word(number: object) -> Array:
     return np.asarray(number, np.int64 if isinstance(number, int | np.integer) else np.float64)
 
 
-class Fields(Struct):
-    """A struct whose fields are named at run time."""
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
-
-
 class Row:
     """One world of a struct, as Python sees it."""
 

@@ -115,10 +115,15 @@ def _numbered_ends(row: Row, below: list[Row]) -> tuple[int, int] | None:
 
 
 def _with_corner(sample: list[Row]) -> list[Row]:
-    """R numbers the rows of a table, and leaves that column out of the header."""
+    """R numbers the rows of a table, and leaves that column out of the header.
+
+    Beside numbered nodes, that could as well be a ring with weights, so it is not assumed.
+    """
     header, *body = sample or [Row(0, [])]
     numbered = all(
-        len(row.cells) == len(header.cells) + 1 and row.cells[0] == str(k)
+        row.n_filled == len(header.cells) + 1
+        and row.cells[0] == str(k)
+        and not any(map(is_number, row.cells[1:3]))
         for k, row in enumerate(body, 1)
     )
     if len(body) < 2 or not numbered or header.n_filled < 2 or any(map(is_number, header.cells)):

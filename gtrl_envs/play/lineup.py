@@ -81,13 +81,14 @@ class Lineup:
         """
         places: list[Place] = []
         wanted = [_own_place(self.game, policy) for policy in players]
+        wanted[0] = control or wanted[0]
         for policy, own in zip(players, wanted, strict=True):
             wish = None if places else control
             free = [p.role for p in self.controlled if all(p.role != q.role for q in places)]
             spare = set(free) - {place_named(self.game, who).role for who in wanted if who}
             if not own and (places or self.place_of(None).role not in spare):
                 own = min(spare, key=free.index, default=None)
-            place = self.place_of(wish or own)
+            place = self.place_of(own)
             if place.role not in free:
                 raise ValueError("policies that train together must play different roles")
             left = [] if wish else without([place], _singled_out(self.game, opponent))

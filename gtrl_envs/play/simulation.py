@@ -151,7 +151,7 @@ class Simulation(Transient):
                 self.seed(derive_seeds(None, self.n_worlds), unseeded)
             for (strategy, player), steps in self._copies.items():
                 if strategy.steps != steps:
-                    strategy.update(player)
+                    strategy.refresh(player)
                     self._copies[strategy, player] = strategy.steps
             self.started = True
             self._play(RESET, mask)

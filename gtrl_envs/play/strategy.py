@@ -135,7 +135,7 @@ class Strategy:
         player.salts = self.seeds
         return player
 
-    def update(self, player: Player) -> None:
+    def refresh(self, player: Player) -> None:
         """Bring a frozen player's copy of the memory up to what has been learned since."""
         for name, rows in memory_of(self.memory.rows(), len(player)).rows().items():
             setattr(player.memory, name, PerWorld(rows))
@@ -144,11 +144,12 @@ class Strategy:
 def check_pinned(name: str, kind: Kind, params: Config) -> None:
     """For a table, whose equilibrium would otherwise mix a policy that is told its opponent."""
     pinned = kind.pinned(params, {}).values()
-    for key in (key for key, value in params.values().items() if value != pinned[key]):
-        raise ValueError(
-            f"{name} answers each opponent in its own way, so it is no single policy: "
-            f"give it `{key}`"
-        )
+    for key, value in params.values().items():
+        if value != pinned[key]:
+            raise ValueError(
+                f"{name} answers each opponent in its own way, so it is no single policy: make it "
+                f"with `{key}`, and pass that agent, or the file that you save it to"
+            )
 
 
 def check_independent(policy: object, parameters: Iterable[str], verdict: str) -> None:

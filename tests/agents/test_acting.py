@@ -1,10 +1,12 @@
 """`agent.act`, in a loop that the user writes."""
 
 import gymnasium as gym
+import numpy as np
 import pettingzoo
 import pytest
 from numpy.testing import assert_allclose
 
+import gtrl_envs
 from gtrl_agents import evaluate, make
 from gtrl_envs.core.streams import Purpose, derive_seeds
 
@@ -67,3 +69,9 @@ def test_it_takes_one_agents_turn_at_a_time():
         env.step(agents[name.partition("_")[0]].act(obs))
     expected = evaluate(agents["evader"], env, 1, opponent=agents["pursuer"])["return"]
     assert_allclose([total], expected)
+
+
+def test_every_world_draws_before_any_reset():
+    agent = make("random", gtrl_envs.make_batch(JAMMING, 4))
+    obs = gtrl_envs.make_batch(JAMMING, 4).reset(seed=0)[0]["user"]
+    assert np.ptp([agent.act(obs) for _ in range(9)], axis=0).all()

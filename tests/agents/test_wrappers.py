@@ -67,17 +67,19 @@ def test_every_run_of_the_policy_plays():
 
 class Thrice(gym.Wrapper):
     def step(self, action):
-        steps = [self.env.step(action) for _ in range(3)]
+        steps = [self.env.step(action)]
+        while len(steps) < 3 and not steps[-1][3]:
+            steps.append(self.env.step(action))
         return steps[-1][0], sum(step[1] for step in steps), *steps[-1][2:]
 
 
 @pytest.mark.parametrize("env_id", [JAMMING, "gtrl/SliceHandover-v0"])
 def test_metrics_cover_the_rounds_that_a_wrapper_repeats(env_id):
-    env = gym.make(env_id, max_cycles=12)
+    env = gym.make(env_id, max_cycles=10)
     plain, repeated = (
         evaluate(PerAgent(lambda obs: 1), each, 4, regret=False).episodes
         for each in (env, Thrice(env))
     )
-    assert_equal(plain.pop("steps"), 3 * repeated.pop("steps"))
+    assert_equal([plain.pop("steps"), repeated.pop("steps")], [[10] * 4, [4] * 4])
     for metric in plain:
-        assert_allclose(repeated[metric], plain[metric], err_msg=metric)
+        assert_allclose(repeated[metric], plain[metric], atol=1e-12, err_msg=metric)

@@ -104,7 +104,10 @@ def test_the_hash_seed_changes_nothing():
 
 
 def test_the_seed_reaches_pytorch_in_a_module_that_imports_it(gtrl):
-    Path("torched.py").write_text("import torch\nact = lambda obs: torch.randint(4, (1, 1))")
+    Path("torched.py").write_text(
+        "import random, torch\nlow = random.randrange(9)\n"
+        "act = lambda obs: torch.randint(low, low + 4, (1, 1))"
+    )
     line = f"evaluate {JAMMING} --policy torched:act --opponent torched:act --episodes 2 --json"
     assert subprocess.check_output([*GTRL, *line.split()], text=True) == gtrl(line)
 
@@ -207,6 +210,10 @@ def test_exploit_saves_an_attacker_that_plays_the_same(gtrl):
     again = json.loads(gtrl(f"evaluate {game} --opponent jammer.npz"))
     assert again["policies"]["optimal"]["return"] == data["exploited"]["return"]
     assert "not replaced" in gtrl(f"exploit {JAMMING} --policy jammer.npz --out jammer.npz", 1)
+
+
+def test_only_a_learner_can_be_watched_as_it_learns(gtrl):
+    assert "--learn needs" in gtrl(f"watch {JAMMING} --policy random --learn", status=1)
 
 
 def test_an_opponents_file_is_not_replaced(gtrl):

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import dask
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster
@@ -355,10 +356,20 @@ class Bandit:
 
 learner = Bandit()
 constant = lambda obs: 3
+
+class Diarist:
+    def __init__(self):
+        self.seen = []
+
+    def act(self, obs):
+        self.seen.append(obs)
+        return len(self.seen) % 11
+
+diarist = Diarist()
 """
 
 
-@pytest.mark.parametrize("name", ["learner", "constant"])
+@pytest.mark.parametrize("name", ["learner", "constant", "diarist"])
 def test_no_run_inherits_from_the_last(name):
     Path("bandit.py").write_text(BANDIT)
     run = Run(game="anti_jamming", policy=f"bandit:{name}", steps=50)
@@ -378,6 +389,8 @@ def test_seed_moves_every_variant_and_repeated_levels_count_once():
         game="anti_jamming", policy=["sarsa"] * 2, seeds=1, variants=variants, vary=vary
     )
     assert [cell.run.seed - 10**6 for cell in sweep.shifted(1).cells()] == [0, 0, 0, 1, 0, 1]
+    arrays = {"set": {"payoffs": list(np.array([[1, 0, 2, 0], [1, 0, 3, 0], [1, 0, 2, 0]]))}}
+    assert len(Sweep.of(game="network_dilemma", policy="sarsa", seeds=1, vary=arrays).cells()) == 2
 
 
 def test_a_curve_has_one_colour_in_all_panels():

@@ -8,7 +8,7 @@ from scipy import stats
 
 from gtrl_envs.core.compiler import entry, kernel
 from gtrl_envs.core.streams import Purpose, Stream, derive_seeds
-from gtrl_envs.jit.struct import Fields, PerWorld, Struct
+from gtrl_envs.jit.struct import PerWorld, Struct
 
 
 class Counter(Struct):
@@ -16,7 +16,7 @@ class Counter(Struct):
         super().__init__(n_worlds)
         self.total = self.each()
         self.grid = self.each((2, 3), np.int8)
-        self.inner = Fields(n_worlds, on=True, gain=PerWorld(np.array([2.0])))
+        self.inner = Struct(n_worlds, on=True, gain=PerWorld(np.array([2.0])))
         self.steps = np.array([0.5, 1.0])
 
     @kernel

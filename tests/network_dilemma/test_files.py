@@ -301,3 +301,9 @@ def test_a_matrix_from_r(read):
 def test_a_first_edge_that_may_be_pandas_header_is_named(read):
     with pytest.warns(NetworkWarning, match="if it is a header"):
         read("0,1\n1,2\n1,3\n")
+
+
+def test_a_ring_is_not_taken_for_numbered_rows(read):
+    assert list(read("source,target\n1,2,\n2,3,\n3,10,\n").graph.edges) == NUMBERS
+    with pytest.raises(ValueError, match="3 columns, not 2"):
+        read("source,target\n1,2,5\n2,3,7\n3,1,5\n")

@@ -182,3 +182,4 @@ def test_a_python_policy_takes_its_own_role_or_the_one_that_is_left():
     user = gtrl_agents.make("sarsa", lineup.game)
     for players in ([gtrl_agents.PerAgent(Beam())], [fisher(0), user]):
         assert lineup.played_by(players).controlled[0].role == "jammer"
+    assert lineup.played_by([Beam(), fisher(0)], "user").controlled[1].role == "jammer"

@@ -38,7 +38,8 @@ class Actor:
         self.environment, self.game = environment, environment.game
         self.place = replace(environment.place_of(control), policy=strategy)
         self.proxy = Proxy(self.place, world, guarded=False)
-        self.proxy.player.seed(0, strategy.steps)  # another package's seeds are not known
+        for w in range(len(world)):  # until a reset of the environment gives it a seed
+            self.proxy.player.seed(w, w + len(world) * strategy.steps)
         #: For each world, the episode of the last call, and the last that began with a seed.
         self.episodes, self.seeded_at = across(world.episode).copy(), np.full(len(world), -1)
         #: In the AEC view, the round that was last decided, and each agent's action in it.

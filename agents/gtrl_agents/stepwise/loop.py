@@ -13,11 +13,11 @@ from gtrl_agents.environment import AnyEnv, Environment
 from gtrl_agents.stepwise.adapters import FromAEC, FromGymnasium
 from gtrl_agents.stepwise.foreign import ByName, Foreign, Name
 from gtrl_agents.stepwise.proxy import Proxy
-from gtrl_envs.core.arrays import Array, Bools
+from gtrl_envs.core.arrays import Array
 from gtrl_envs.core.compiler import entry
 from gtrl_envs.core.game import World, mean_of
 from gtrl_envs.jit.compiler import signature_of
-from gtrl_envs.jit.struct import across
+from gtrl_envs.jit.struct import Struct, across
 from gtrl_envs.play.lineup import Lineup, Place, without
 from gtrl_envs.play.port import states
 from gtrl_envs.play.python_policy import Extras
@@ -29,18 +29,32 @@ from gtrl_envs.views.base import View
 Rounds = Iterator[tuple[float, bool]]
 
 
+class Gauge(Struct):
+    """Passes on the game's metrics. A wrapper's step may be several rounds, added up `beneath`."""
+
+    def __init__(self, tally: Tally, beneath: Ledger) -> None:
+        super().__init__(1)
+        self.tally, self.beneath = tally, beneath
+        self.averaged = np.array([how == "mean" for how in tally.metrics.values()], bool)
+        self.n_rounds = self.each()  # of the episode so far
+
+
 @entry
-def _record(
-    tally: Tally, beneath: Ledger, averaged: Bools, world: World, reward: float, over: bool
-) -> bool:
-    """A wrapper's step may be several rounds, whose metrics have been added up `beneath` it."""
-    sums = beneath.sums
-    for m in range(len(averaged)):
-        world.metrics[m] = sums[METRICS + m] / (max(sums[ROUNDS], 1.0) if averaged[m] else 1.0)
-    for column in range(len(sums)):
-        sums[column] = 0.0
-    tally.record(world, reward, over)
-    return tally.ready()
+def _record(gauge: Gauge, world: World, reward: float, over: bool) -> bool:
+    step, episode = gauge.beneath.sums, gauge.tally.episodes.sums
+    gauge.n_rounds += step[ROUNDS]
+    # A step that is longer than the episode's others moves a mean further, and a shorter one less.
+    excess = (episode[ROUNDS] + 1) * step[ROUNDS] / max(gauge.n_rounds, 1.0) - 1
+    for m in range(len(gauge.averaged)):
+        value = step[METRICS + m]
+        if gauge.averaged[m]:
+            value /= max(step[ROUNDS], 1.0)
+            value += excess * (value - episode[METRICS + m] / max(episode[ROUNDS], 1.0))
+        world.metrics[m] = value
+    step[:] = 0.0
+    gauge.n_rounds *= not over
+    gauge.tally.record(world, reward, over)
+    return gauge.tally.ready()
 
 
 @entry
@@ -89,8 +103,7 @@ class StepwiseLoop:
                     self._add(place, self.world, names, training and k < len(lineup.controlled))
                 self.counted = next(iter(self.proxies.values()))
             self.tally = Tally(1, self.world.seat(first.role, first.agents))
-            averaged = np.array([how == "mean" for how in game.metrics.values()], bool)
-            fixed = self.tally, beneath, averaged, self.world
+            fixed = Gauge(self.tally, beneath), self.world
             self._record = partial(_record.code(signature_of(*fixed, 0.0, False)), *fixed)
             self.close = self._loan.pop_all().close
         self.players = [proxy.player for proxy in self.proxies]
