@@ -140,7 +140,9 @@ class Scoreboard:
             left.plot(thresholds, share, color=colour)
             left.fill_between(thresholds, low, high, color=colour, alpha=0.2, linewidth=0)
             mean, *ends = self.summary[policy][OVERALL]
-            right.plot(ends, [series] * 2, color=colour, linewidth=6, alpha=0.4)
+            right.plot(
+                ends, [series] * 2, color=colour, linewidth=6, alpha=0.4, solid_capstyle="butt"
+            )
             right.plot(mean, series, "o", color=colour)
         left.set(title="Performance profiles", xlabel="Score", ylabel="Share of runs above it")
         right.set(title="Interquartile mean", xlabel="Score", ylim=(len(self.policies) - 0.5, -0.5))
