@@ -231,13 +231,13 @@ class Market(World[CrowdsensingConfig]):
         reporting = self.phase == REPORTING
         self.server.observation[0, 2 * n + 2] = self.phase
         for level in range(n):
-            seen[:, level] = self.prices[level] / TICKS if reporting else 0.0
-        mask[:] = 0
+            price = self.prices[level] / TICKS if reporting else 0.0
+            for user in range(len(seen)):
+                seen[user, level] = price
+                mask[user, FAKE + level] = self.active[user] & reporting
         for user in range(len(seen)):
             seen[user, 2 * n], seen[user, 2 * n + 1] = self.active[user], self.phase
             mask[user, ABSTAIN] = 1
-        for user in self.order[: self.n_polled * reporting]:
-            mask[user, FAKE:] = self.active[user]
 
     @kernel
     def write_state(self) -> None:
