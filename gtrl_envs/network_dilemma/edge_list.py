@@ -248,11 +248,9 @@ def _check_top(layout: Layout, listing: Listing, numeric: Bools, *, spaced: bool
             "may be a header or an edge, as its names occur nowhere else; "
             f"start it with # if it is no edge, or {NAME_COLUMNS}"
         )
-    if (
-        not spaced
-        and listing.row(0).cells == ["0", "1"]
-        and (arcs == 0).sum() == 1 < (arcs == 1).sum() - 1
-    ):
+    # pandas' header, above nodes numbered from 1, would hang a lone node 0 on a well-linked node 1.
+    first, second = np.bincount(arcs.ravel())[arcs[0]]
+    if not spaced and listing.row(0).cells == ["0", "1"] and first == 1 and second > 2:
         warn("the first row, 0 and 1, is read as an edge; if it is a header, start it with #")
     n_nodes, n_edges = listing.row(0).cells
     if len(arcs) > 4 and n_edges == str(len(arcs) - 1) and n_nodes == str(len(np.unique(arcs[1:]))):

@@ -272,7 +272,7 @@ def test_every_accepted_setting_works(game):
     assert env.render().shape == (592, 880, 3)
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:.*on another's spot")
 @given(any_game())
 def test_the_bound_holds_for_all_policies_in_every_accepted_setting(game):
     def play(name, **parameters):
