@@ -8,6 +8,7 @@ import hashlib
 import math
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
@@ -171,7 +172,8 @@ class Config:
         """Raise ValueError for values that are valid alone but not together."""
 
     @classmethod
-    def parameters(cls) -> dict[str, Parameter]:
+    @cache
+    def parameters(cls) -> Mapping[str, Parameter]:
         fields = dataclasses.fields(cls)
         return {field.name: field.metadata["parameter"] for field in fields}
 

@@ -6,9 +6,11 @@ from functools import update_wrapper
 from typing import Generic, ParamSpec, TypeVar
 
 import numba
+import numpy as np
 from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
 
+from gtrl_envs.core.arrays import Array
 from gtrl_envs.jit import cache
 from gtrl_envs.jit.cache import Signature
 from gtrl_envs.jit.linking import Pipeline
@@ -18,6 +20,8 @@ R = TypeVar("R")
 
 # With no runtime a kernel counts no references, and one that allocates fails to compile.
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+#: Numba takes longer to work out an array's type than many an entry takes to run.
+_array_types: dict[object, numba.types.Type] = {}
 
 
 class Kernel(CPUDispatcher):
@@ -85,4 +89,9 @@ class Entry(Generic[P, R]):
 
 
 def signature_of(*args: object) -> Signature:
-    return tuple(map(numba.typeof, args))
+    return tuple(_array_type(a) if type(a) is np.ndarray else numba.typeof(a) for a in args)
+
+
+def _array_type(array: Array) -> numba.types.Type:
+    key = array.dtype, array.ndim, array.flags.num
+    return _array_types.get(key) or _array_types.setdefault(key, numba.typeof(array))

@@ -12,7 +12,7 @@ Kernels receive a struct as one pointer, so a call costs the same however many f
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, overload
 
 import numba
@@ -216,6 +216,7 @@ class Struct(Transient):
 _VISIBLE = (np.ndarray, Struct, int, float, np.bool_, np.integer, np.floating)
 
 
+@cache
 def _code_owner(cls: type) -> type:
     """The most basic class with all its kernels. Those that differ only in Python compile once."""
     definers = [b for b in cls.__mro__ if any(isinstance(m, Kernel) for m in vars(b).values())]

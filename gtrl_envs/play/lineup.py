@@ -203,10 +203,10 @@ def without(places: Iterable[Place], others: Sequence[Place]) -> list[Place]:
     """What is left of these places once the others' agents are taken out."""
     left = []
     for place in places:
-        gone = np.concatenate(
-            [place.agents[:0], *(p.agents for p in others if p.role == place.role)]
-        )
-        if (kept := ~np.isin(place.agents, gone)).any():
+        gone = [other.agents for other in others if other.role == place.role]
+        if not gone:
+            left.append(place)
+        elif (kept := ~np.isin(place.agents, np.concatenate(gone))).any():
             left.append(replace(place, agents=place.agents[kept]))
     return left
 

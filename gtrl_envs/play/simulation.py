@@ -198,9 +198,9 @@ class Simulation(Transient):
             self.match.quota[:] = rounds, episodes
             self._drive(RUN)
             return
-        while (due := (self.rounds < rounds) & (self.episodes < episodes)).any():
-            if (due & self.over).any():
-                self._play(RESET, due & self.over)
+        while np.count_nonzero(due := (self.rounds < rounds) & (self.episodes < episodes)):
+            if np.count_nonzero(ended := due & self.over):
+                self._play(RESET, ended)
             self._play(STEP, due)
 
     def _play(self, order: int, mask: Bools | None) -> int:
@@ -222,7 +222,7 @@ class Simulation(Transient):
                 for k, player in self.interpreted:
                     player.review(moving & playing[:, k])
                 order, moving = STEP, moving & ~self.over & ~self.pauses[self.phase]
-                if not moving.any():
+                if not np.count_nonzero(moving):  # a quarter of the time of `any`
                     return n_over
         except BaseException:
             for _, player in self.interpreted:

@@ -87,8 +87,13 @@ def write_action(
         team.action[member, 1] = min(max(pace * (uy * cos - ux * sin), -1.0), 1.0)
     else:
         level = int(pace * arena.speed_levels + 0.5)
-        turn = (nearest_heading(dx, dy) - frame) % HEADINGS
-        team.action[member, 0] = 1 + HEADINGS * (level - 1) + turn if level else 0
+        team.action[member, 0] = _numbered(level, nearest_heading(dx, dy) - frame)
+
+
+@inlined
+def _numbered(level: int, turn: int) -> int:
+    """The discrete action for a level of speed, and a turn from the agent's +x."""
+    return 1 + HEADINGS * (level - 1) + turn % HEADINGS if level else 0
 
 
 @inlined
@@ -103,8 +108,13 @@ def along(heading: int, length: float) -> tuple[float, float]:
 def take(arena: Arena, team: Team, agent: int, heading: int) -> None:
     """Command a full step along a heading, or `STAY`."""
     member = agent if agent < arena.n_pursuers else agent - arena.n_pursuers
-    dx, dy = along(heading, arena.full_step(agent))
-    command(arena, team, member, agent, dx, dy)
+    step = arena.full_step(agent)
+    if arena.continuous:
+        dx, dy = along(heading, step)
+        command(arena, team, member, agent, dx, dy)
+    else:
+        level = arena.speed_levels if heading != STAY and step > 0 else 0
+        team.action[member, 0] = _numbered(level, heading - arena.frame[agent])
 
 
 @kernel

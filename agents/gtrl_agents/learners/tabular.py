@@ -20,6 +20,8 @@ from gtrl_envs.play.strategy import Kind
 
 TIE_RULES = ("random", "first", "last", "keep")
 RANDOM, FIRST, LAST, KEEP = range(4)
+#: Below this `exp` gives exactly 0, but takes ten times as long over it.
+UNDERFLOW = -746.0
 
 
 class TabularParams(Config):
@@ -309,7 +311,8 @@ class Tabular(Player[W, P]):
         top, total = self.worth(k, chosen), 0.0
         for action in range(self.codec.count_actions()):
             if self.codec.allowed(world, self.codec.learners[k], action):
-                weight = np.exp((self.worth(k, action) - top) / self.exploration)
+                exponent = (self.worth(k, action) - top) / self.exploration
+                weight = 0.0 if exponent < UNDERFLOW else np.exp(exponent)
                 total += weight
                 if self.stream.uniform() * total < weight:
                     chosen = action

@@ -1,7 +1,5 @@
 """Servers that search for a price, or work it out from the costs."""
 
-import numpy as np
-
 from gtrl_envs.core.arrays import Bools
 from gtrl_envs.core.compiler import inlined, kernel
 from gtrl_envs.core.config import Config
@@ -60,7 +58,7 @@ class Optimal(Server):
     def decide(self, moving: Bools) -> None:
         world, solved = self.seat.world, across(self.revision)
         changed = moving & (world.phase == self.team.phase) & (solved != world.revision)
-        for w in np.flatnonzero(changed).tolist():
+        for w in changed.nonzero()[0].tolist():
             self.prices[w] = to_ticks(solver.solve(world.pool.pick(w)).prices)
             solved[w] = world[w].revision
 
