@@ -196,10 +196,19 @@ class Struct(Transient):
                 words.append(int(word.view(np.int64) if word.dtype.kind == "f" else word))
         return words
 
+    @classmethod
+    @cache
+    def _code_owner(cls) -> type:
+        """The most basic class with all its kernels. Classes alike in those share their code."""
+        definers = [b for b in cls.__mro__ if any(isinstance(m, Kernel) for m in vars(b).values())]
+        return next(
+            b for b in reversed(cls.__mro__) if all(issubclass(b, d) for d in [Struct, *definers])
+        )
+
     @cached_property
     def _numba_type(self) -> StructType:
         return StructType(
-            _code_owner(type(self)), {f: self._slot(f, vars(self)[f]) for f in self._fields}
+            self._code_owner(), {f: self._slot(f, vars(self)[f]) for f in self._fields}
         )
 
     @cached_property
@@ -214,15 +223,6 @@ class Struct(Transient):
 
 
 _VISIBLE = (np.ndarray, Struct, int, float, np.bool_, np.integer, np.floating)
-
-
-@cache
-def _code_owner(cls: type) -> type:
-    """The most basic class with all its kernels. Those that differ only in Python compile once."""
-    definers = [b for b in cls.__mro__ if any(isinstance(m, Kernel) for m in vars(b).values())]
-    return next(
-        b for b in reversed(cls.__mro__) if all(issubclass(b, d) for d in [Struct, *definers])
-    )
 
 
 def _as_word(number: object) -> Array:

@@ -1,6 +1,7 @@
 import copy
 import pickle
 
+import numba
 import numpy as np
 import pytest
 from numba.core.errors import TypingError
@@ -8,6 +9,7 @@ from scipy import stats
 
 from gtrl_envs.core.compiler import entry, kernel
 from gtrl_envs.core.streams import Purpose, Stream, derive_seeds
+from gtrl_envs.jit.compiler import signature_of
 from gtrl_envs.jit.struct import PerWorld, Struct
 
 
@@ -116,3 +118,10 @@ def test_a_kernel_cannot_write_to_what_all_worlds_share():
 def test_only_a_kernel_replaces_a_kernel():
     with pytest.raises(TypeError, match="bump replaces a kernel"):
         type("Forgetful", (Counter,), {"bump": lambda self: None})
+
+
+def test_arrays_that_are_laid_out_differently_share_no_code():
+    grid = np.zeros((4, 4))
+    arrays = grid, grid.T, grid[::2], grid[0], grid.astype("f"), np.broadcast_to(grid, (4, 4))
+    assert signature_of(*arrays) == tuple(map(numba.typeof, arrays))
+    assert len(set(signature_of(*arrays))) == len(arrays)

@@ -42,6 +42,17 @@ def test_a_command_makes_the_nearest_move(frame, continuous, asked, made):
     assert_allclose(world.velocity[0, 0], made, atol=1e-6)
 
 
+@pytest.mark.parametrize("levels", [1, 3])
+def test_taking_a_heading_is_commanding_a_full_step_along_it(levels):
+    _, world = place([(100, 200)], speed_levels=levels)
+    action = world.pursuer.action[0, 0]
+    for heading, way in [(steering.STAY, (0.0, 0.0)), *enumerate(8 * U)]:
+        steering.take(world, world.pursuer, 0, heading)
+        taken = action.item()
+        steering.command(world, world.pursuer, 0, 0, *map(float, way))
+        assert taken == action.item()
+
+
 @pytest.mark.parametrize(
     ("pursuers", "wish", "previous", "snapped"),
     [
