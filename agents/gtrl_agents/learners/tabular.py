@@ -283,8 +283,9 @@ class Tabular(Player[W, P]):
     @inlined
     def best(self, world: W, k: int, ties: int) -> int:
         codec, i = self.codec, self.codec.learners[k]
-        best, top, n_tied = 0, -math.inf, 0
-        for action in range(codec.count_actions()):
+        top = self.worth(k, 0)  # read even if masked, so that the row is found before the loop
+        best, top, n_tied = 0, top if codec.allowed(world, i, 0) else -math.inf, 1
+        for action in range(1, codec.count_actions()):
             worth = self.worth(k, action) if codec.allowed(world, i, action) else -math.inf
             better = worth > top  # arithmetic, as branches here would be mispredicted
             n_tied = n_tied * (not better) + (worth >= top)
