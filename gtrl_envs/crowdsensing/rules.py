@@ -116,11 +116,14 @@ class Market(World[CrowdsensingConfig]):
     def poll(self) -> None:
         """Draw the next round's N users, by a Fisher–Yates shuffle that stops early."""
         order, n_users = self.order, len(self.order)
+        if self.n_polled == n_users:
+            for user in range(n_users):
+                self.active[user] = self.pool.present[user]
+            return
         self.active[:] = False
         for k in range(self.n_polled):
-            if self.n_polled < n_users:
-                pick = k + self.nature.below(n_users - k)
-                order[k], order[pick] = order[pick], order[k]
+            pick = k + self.nature.below(n_users - k)
+            order[k], order[pick] = order[pick], order[k]
             self.active[order[k]] = self.pool.present[order[k]]
 
     @kernel
