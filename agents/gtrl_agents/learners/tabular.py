@@ -20,7 +20,7 @@ from gtrl_envs.play.strategy import Kind
 
 TIE_RULES = ("random", "first", "last", "keep")
 RANDOM, FIRST, LAST, KEEP = range(4)
-#: Below this `exp` gives exactly 0, but takes ten times as long over it.
+#: Below this `exp` gives exactly 0, but is slow about it.
 UNDERFLOW = -746.0
 
 
