@@ -1,136 +1,19 @@
-import os
-import signal
-import subprocess
-import sys
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
+"""What a sweep file asks for, and which stored runs answer it."""
+
 from pathlib import Path
 
-import dask
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import LocalCluster
+from sweeping import SMALL, SWEEP, folder, stored, sweep  # noqa: F401  (folder is a fixture)
 
 import gtrl_envs
 from gtrl_experiments import overview
-from gtrl_experiments.cli import main
 from gtrl_experiments.lookup import reference_digest
 from gtrl_experiments.results import Results
-from gtrl_experiments.runner import workers
 from gtrl_experiments.runs import Run, forget_files
 from gtrl_experiments.store import read_record
 from gtrl_experiments.sweep import Sweep
-
-SWEEP = """
-game = "anti_jamming"
-policy = ["sarsa_lambda", "random"]
-seeds = 3
-steps = 600
-burn_in = 450
-episodes = 2
-regret = false
-set.max_cycles = 100
-vary.set.hop_cost = [0.0, 0.02]
-vary.with.gamma = [0.5, 0.7]
-"""
-MEASURES = """
-import os, time
-
-def raises(run, game, policy):
-    return {"inverse": 1 / (run.seed - 1)}
-
-def dies(run, game, policy):
-    if run.seed == 1:
-        os._exit(1)
-    return {"survived": 1}
-
-def exits(run, game, policy):
-    if run.seed == 1:
-        raise SystemExit(3)
-    return {"survived": 1}
-
-def dawdles(run, game, policy):
-    while run.seed == 2 and os.path.exists("hold"):
-        time.sleep(0.05)
-    return {}
-"""
-# The scheduler's HTTP server listens even with the dashboard off.
-LOOPBACK = {
-    "host": "127.0.0.1",
-    "protocol": "tcp://",
-    "dashboard_address": None,
-    "worker_dashboard_address": None,
-    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-}
-SMALL = 'game = "anti_jamming"\npolicy = "random"\nseeds = 3\nepisodes = 1\nregret = false\n'
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("measures.py").write_text(MEASURES)
-
-
-def sweep(text, out="out", *options):
-    Path("sweep.toml").write_text(text, "utf-8")
-    return main(["sweep", "sweep.toml", "--out", out, *(options or ["--workers", "1"])])
-
-
-def stored(out="out"):
-    return {path.name: path.read_bytes() for path in Path(out).glob("runs/*.json")}
-
-
-def stamps(out="out"):
-    return {path.name: path.stat().st_mtime_ns for path in Path(out).glob("runs/*.json")}
-
-
-def test_one_worker_two_workers_and_dask_agree():
-    assert sweep(SWEEP, "one") == sweep(SWEEP, "two", "--workers", "2") == 0
-    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
-        assert sweep(SWEEP, "dask", "--scheduler", cluster.scheduler_address) == 0
-    assert stored("one") == stored("two") == stored("dask")
-    assert len({Path(out, "results.csv").read_bytes() for out in ("one", "two", "dask")}) == 1
-
-    table, curves = pd.read_csv("one/results.csv"), pd.read_csv("one/curves.csv")
-    assert len(table) == 24
-    assert len(stored("one")) == 18  # `random` has no gamma to vary
-    late = curves[curves.step > 450].groupby(["policy", "hop_cost", "gamma", "seed"]).reward.mean()
-    assert late.to_numpy() == pytest.approx(
-        table.set_index(late.index.names).train_reward[late.index]
-    )
-    assert {"return.png", "curve_reward.png"} <= {path.name for path in Path("one").iterdir()}
-
-
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_sweep_runs_only_what_is_missing(how):
-    text = SMALL + 'measure = "measures:dawdles"'
-    assert sweep(text, "whole") == 0
-    Path("hold").touch()
-    command = [sys.executable, "-m", "gtrl_experiments", "sweep", "sweep.toml", "--out", "out"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        while len(stored()) < 2 and process.poll() is None:
-            time.sleep(0.05)
-        os.kill(process.pid, how)
-    before = stamps()
-    Path("hold").unlink()
-    assert len(before) == 2
-    assert sweep(text) == 0
-    assert before.items() < stamps().items()
-    assert stored() == stored("whole")
-
-
-@pytest.mark.parametrize(
-    ("measure", "cause"),
-    [("raises", "ZeroDivisionError"), ("dies", "worker died"), ("exits", "SystemExit")],
-)
-def test_one_failing_run_spares_the_rest(measure, cause, capsys):
-    assert sweep(SMALL + f'measure = "measures:{measure}"', "out", "--workers", "2") == 1
-    (line,) = [line for line in capsys.readouterr().err.splitlines() if "failed" in line]
-    assert "seed=1" in line
-    assert cause in line
-    assert pd.read_csv("out/results.csv").seed.tolist() == [0, 2]
 
 
 def test_other_settings_are_neither_reused_nor_overwritten():
@@ -261,22 +144,6 @@ def test_edits_are_kept_and_a_foreign_index_is_refused(capsys):
     assert [path.name for path in Path("site").iterdir()] == ["index.json"]
 
 
-def test_ppo_has_curves_and_is_the_same_on_a_workers_two_threads():
-    runs = [
-        Run(
-            game="anti_jamming",
-            policy="ppo",
-            settings={"n_slots": 4, "batch_size": 64},
-            steps=512,
-            seed=seed,
-        )
-        for seed in range(3)
-    ]
-    with ThreadPoolExecutor(2) as threads:
-        assert (records := list(threads.map(Run.execute, runs))) == list(map(Run.execute, runs))
-    assert records[0]["curves"]["step"][-1] == 512
-
-
 def test_two_entries_of_a_list_span_a_heat_map():
     rows = [
         {"label": "a", "policy": "a", "seed": 0, "payoffs": [1, s, t, 0]}
@@ -286,34 +153,6 @@ def test_two_entries_of_a_list_span_a_heat_map():
     records = [{"metrics": {"m": sum(row["payoffs"])}, "curves": {}} for row in rows]
     (image,) = overview.draw(Results(rows, records))["m"].axes[0].images
     assert image.get_array().tolist() == [[1, 2], [2, 3], [3, 4]]
-
-
-def test_workers_keep_to_the_allowed_cpus_and_to_one_thread(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {5}, raising=False)
-    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
-    with workers()() as (pool, _):
-        assert pool._max_workers == 1
-        assert pool.submit(os.getenv, "OPENBLAS_NUM_THREADS").result() == "1"
-    assert "OPENBLAS_NUM_THREADS" not in os.environ
-
-
-def test_a_lost_scheduler_is_named(capsys):
-    Path("hold").touch()
-    with (
-        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
-        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **LOOPBACK) as cluster,
-    ):
-
-        def lose():
-            while len(stored()) < 1:
-                time.sleep(0.05)
-            cluster.sync(cluster.scheduler.close)
-            Path("hold").unlink()
-
-        threading.Thread(target=lose, daemon=True).start()
-        text = SMALL.replace("3", "[0, 2, 3]") + 'measure = "measures:dawdles"'
-        assert sweep(text, "out", "--scheduler", cluster.scheduler_address) == 1
-    assert "lost the Dask scheduler" in capsys.readouterr().err
 
 
 def test_a_population_evolves_in_one_unbroken_run():
